@@ -1,0 +1,5 @@
+"""The error that bad input raises, from every interface."""
+
+
+class InputError(ValueError):
+    """The table, a rule or a setting cannot be used. The message names the cause and the way out."""

@@ -1,0 +1,1 @@
+"""Intervals, the operators that carry them, and confidence bounds."""

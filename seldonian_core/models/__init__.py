@@ -1,0 +1,1 @@
+"""Predictors and policies. A model knows nothing of rules."""

@@ -1,0 +1,1 @@
+"""Saved projects, the record of spent rows, and exports."""

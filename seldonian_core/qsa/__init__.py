@@ -1,0 +1,1 @@
+"""The quasi-Seldonian algorithm: candidate search, safety test, results."""
