@@ -1,0 +1,129 @@
+"""The built-in base variables, as rows of one table.
+
+Each is a statistic (usually the mean) of a value, over the rows that meet a condition. Both are written in the rule
+language itself, so one evaluator serves them all.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, Flag, auto
+from typing import Literal
+
+from seldonian_core.intervals.operators import ABS, POWER
+from seldonian_core.rules.syntax import Apply, Compare, Number, Outcome, Syntax
+
+
+class Setting(Flag):
+    """What a model gives for each case."""
+
+    NUMBERS = auto()
+    CLASSES = auto()
+    ACTIONS = auto()
+    PREDICTIONS = NUMBERS | CLASSES
+    ANY = NUMBERS | CLASSES | ACTIONS
+
+
+class Argument(Enum):
+    CLASS = "a class"  # a Text; when left out, the positive class of a yes/no target
+    CONDITION = "a condition"
+    VALUE = "a number for each row"
+    SHARE = "a share between 0 and 1"  # a Number
+    REWARD = "a reward column"  # a Column; when left out, the main reward
+
+
+@dataclass(frozen=True)
+class MeasureKind:
+    """`value` and `given` take the arguments, with those left out filled in."""
+
+    name: str
+    words: str
+    setting: Setting
+    value: Callable[..., Syntax]
+    given: Callable[..., Syntax | None] = lambda *_: None
+    arguments: tuple[Argument, ...] = ()
+    statistic: Literal["mean", "return", "cvar", "quantile", "variance", "entropy"] = "mean"
+    rate: bool = False
+    aliases: tuple[str, ...] = ()
+
+
+PREDICTION, ACTUAL, ERROR = Outcome("prediction"), Outcome("actual"), Outcome("error")
+Event = Callable[[Syntax], Syntax | None]
+
+
+def _predicted(label: Syntax) -> Syntax:
+    return Compare("=", PREDICTION, label)
+
+
+def _not_predicted(label: Syntax) -> Syntax:
+    return Compare("!=", PREDICTION, label)
+
+
+def _actually(label: Syntax) -> Syntax:
+    return Compare("=", ACTUAL, label)
+
+
+def _actually_not(label: Syntax) -> Syntax:
+    return Compare("!=", ACTUAL, label)
+
+
+def _everyone(label: Syntax) -> None:
+    return None
+
+
+def _rate(name: str, words: str, event: Callable[[Syntax], Syntax], given: Event, *aliases: str) -> MeasureKind:
+    return MeasureKind(name, words, Setting.CLASSES, event, given, (Argument.CLASS,), rate=True, aliases=aliases)
+
+
+def _error(name: str, words: str, value: Syntax, *aliases: str) -> MeasureKind:
+    return MeasureKind(name, words, Setting.NUMBERS, lambda: value, aliases=aliases)
+
+
+def _first(value: Syntax, *_: Syntax) -> Syntax:
+    return value
+
+
+_TAIL = (Argument.VALUE, Argument.SHARE)
+MEASURES = {
+    kind.name: kind
+    for kind in (
+        _error("MSE", "mean squared error", Apply(POWER, (ERROR, Number(2.0))), "Mean_Squared_Error"),
+        _error("MAE", "mean absolute error", Apply(ABS, (ERROR,))),
+        _error("ME", "mean error", ERROR, "Mean_Error"),
+        _rate("PR", "positive rate", _predicted, _everyone),
+        _rate("NR", "negative rate", _not_predicted, _everyone),
+        _rate("TPR", "true positive rate", _predicted, _actually, "RECALL"),
+        _rate("FPR", "false positive rate", _predicted, _actually_not),
+        _rate("TNR", "true negative rate", _not_predicted, _actually_not),
+        _rate("FNR", "false negative rate", _not_predicted, _actually),
+        _rate("PRECISION", "precision", _actually, _predicted, "PPV"),
+        _rate("FDR", "false discovery rate", _actually_not, _predicted),
+        _rate("NPV", "negative predictive value", _actually_not, _not_predicted),
+        _rate("FOR", "false omission rate", _actually, _not_predicted),
+        MeasureKind("ACC", "accuracy", Setting.CLASSES, lambda: _predicted(ACTUAL), rate=True, aliases=("ACCURACY",)),
+        MeasureKind(
+            "CONFUSION",
+            "share of one class that is predicted as another",
+            Setting.CLASSES,
+            value=lambda actual, predicted: _predicted(predicted),
+            given=lambda actual, predicted: _actually(actual),
+            arguments=(Argument.CLASS, Argument.CLASS),
+            rate=True,
+            aliases=("CM",),
+        ),
+        MeasureKind("P", "share of cases", Setting.ANY, _first, arguments=(Argument.CONDITION,), rate=True),
+        MeasureKind("MEAN", "mean", Setting.ANY, _first, arguments=(Argument.VALUE,)),
+        MeasureKind(
+            "RETURN",
+            "expected return",
+            Setting.ACTIONS,
+            _first,
+            arguments=(Argument.REWARD,),
+            statistic="return",
+            aliases=("J_pi_new",),
+        ),
+        MeasureKind("CVAR", "mean of the highest values", Setting.ANY, _first, arguments=_TAIL, statistic="cvar"),
+        MeasureKind("QUANTILE", "quantile", Setting.ANY, _first, arguments=_TAIL, statistic="quantile"),
+        MeasureKind("VARIANCE", "variance", Setting.ANY, _first, arguments=(Argument.VALUE,), statistic="variance"),
+        MeasureKind("ENTROPY", "entropy", Setting.CLASSES | Setting.ACTIONS, lambda: PREDICTION, statistic="entropy"),
+    )
+}

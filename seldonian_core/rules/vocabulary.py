@@ -1,0 +1,47 @@
+"""What the words of a rule may refer to: the table's columns and values, the target, and the user's own variables."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from seldonian_core.intervals.interval import EVERYTHING, Interval
+from seldonian_core.rules.measures import Setting
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """Your own base variable: the mean of `function(rows, prediction)`, which gives one unbiased value for each row.
+
+    A function that gives True or False labels outcomes as undesirable. `range` holds every value that it can give.
+    """
+
+    function: Callable[[pd.DataFrame, pd.Series], ArrayLike]
+    range: tuple[float, float] = (EVERYTHING.low, EVERYTHING.high)
+
+
+@dataclass(frozen=True)
+class OwnInterval:
+    """Your own base variable with its own bounds.
+
+    `estimate(rows, prediction)` gives one number. `interval(rows, prediction, delta)` gives its low and high ends,
+    each of which may miss with a chance of at most delta.
+    """
+
+    estimate: Callable[[pd.DataFrame, pd.Series], float]
+    interval: Callable[[pd.DataFrame, pd.Series, float], tuple[float, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """`table` is a prepared table. Only its column names, types, category names and row counts may be used."""
+
+    table: pd.DataFrame
+    setting: Setting
+    target: str | None = None  # the column of actual outcomes; an audit or a log may have none
+    classes: tuple[str, ...] = ()  # of two classes, the positive one is last
+    has_current: bool = False
+    reward: str | None = None  # what a bare RETURN adds up
+    variables: Mapping[str, str | Estimator | OwnInterval] = field(default_factory=dict)  # a str is a named formula
+    ranges: Mapping[str, Interval] = field(default_factory=dict)  # the stated ranges of columns
