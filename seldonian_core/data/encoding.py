@@ -1,0 +1,120 @@
+"""Turns a table's input columns into the matrix that models read. It is fitted on candidate rows only."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seldonian_core.data.columns import column_names, find_column, listed, prepare_column, quoted
+from seldonian_core.data.features import (
+    DAMAGED,
+    CategoryFeature,
+    Feature,
+    NumberFeature,
+    Surprise,
+    Values,
+    feature_from_json,
+)
+from seldonian_core.data.limits import MAX_CATEGORIES_PER_INPUT, MAX_ENCODED_CELLS, MAX_ENCODED_WIDTH
+from seldonian_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Every encoded column has mean 0 on the rows it was fitted on. There is no intercept column."""
+
+    features: tuple[Feature, ...]
+    unused: tuple[str, ...] = ()
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, inputs: Sequence[str]) -> "Encoder":
+        columns = dict(zip(inputs, _columns(frame, inputs), strict=True))
+        widest = min(MAX_ENCODED_WIDTH, MAX_ENCODED_CELLS // max(len(frame), 1))
+        most = MAX_CATEGORIES_PER_INPUT
+        while most:
+            features = [
+                CategoryFeature.fit(name, values, most)
+                if isinstance(values, pd.Categorical)
+                else NumberFeature.fit(name, values)
+                for name, values in columns.items()
+            ]
+            if sum(len(feature.names) for feature in features) <= widest:
+                unused = tuple(feature.column for feature in features if not feature.names)
+                return cls(tuple(feature for feature in features if feature.names), unused)
+            most = most * 2 // 3
+        raise InputError(
+            f"These {len(columns):,} inputs need more than the {widest:,} model columns that are allowed for a table "
+            "of this size. Choose fewer inputs."
+        )
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that a table must have. Inputs that told the candidate rows nothing are in `unused`."""
+        return [feature.column for feature in self.features]
+
+    @property
+    def names(self) -> list[str]:
+        return [name for feature in self.features for name in feature.names]
+
+    @property
+    def sources(self) -> list[str]:
+        """The input behind each encoded column."""
+        return [feature.column for feature in self.features for _ in feature.names]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was done with empty cells, rare categories and unusable inputs."""
+        return [note for feature in self.features for note in feature.notes] + [
+            f"{quoted(name)} is not used: on the candidate rows it never varies, or none of its values is common."
+            for name in self.unused
+        ]
+
+    def transform(self, frame: pd.DataFrame) -> np.ndarray:
+        """The encoded rows of any table that has the input columns, in Fortran order."""
+        columns = _columns(frame, self.inputs)
+        out = np.empty((len(frame), len(self.names)), order="F")
+        start = 0
+        for feature, values in zip(self.features, columns, strict=True):
+            stop = start + len(feature.names)
+            feature.write(values, out[:, start:stop])
+            start = stop
+        return out
+
+    def surprises(self, frame: pd.DataFrame) -> list[Surprise]:
+        """The inputs that have unseen categories, blanks, or values far outside the candidate rows' range."""
+        columns = zip(self.features, _columns(frame, self.inputs), strict=True)
+        found = [feature.surprise(values) for feature, values in columns]
+        return [surprise for surprise in found if surprise.unseen or surprise.blank or surprise.outside]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"features": [feature.to_json() for feature in self.features], "unused": list(self.unused)}
+
+    @classmethod
+    def from_json(cls, saved: object) -> "Encoder":
+        match saved:
+            case {"features": [*features], "unused": [*unused]} if all(isinstance(name, str) for name in unused):
+                encoder = cls(tuple(map(feature_from_json, features)), tuple(unused))
+                if len(encoder.names) <= MAX_ENCODED_WIDTH and all(feature.names for feature in encoder.features):
+                    return encoder
+        raise InputError(DAMAGED)
+
+
+def _columns(frame: pd.DataFrame, inputs: Sequence[str]) -> Iterator[Values]:
+    """Checks at once that the inputs are there, and then prepares them one at a time."""
+    # A split of a very small table may leave no rows on one side.
+    no_rows = isinstance(frame, pd.DataFrame) and not len(frame)
+    names = [str(label) for label in frame.columns] if no_rows else column_names(frame)
+    places, missing = [], []
+    for name in inputs:
+        try:
+            places.append(names.index(find_column(names, name)))
+        except InputError:
+            missing.append(name)
+    if missing:
+        raise InputError(
+            f"The model needs columns that this table lacks: {listed(missing, 20)}. Add them, or correct their names."
+        )
+    series = [column for _, column in frame.items()]
+    return (prepare_column(series[place], names[place]) for place in places)

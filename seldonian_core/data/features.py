@@ -1,0 +1,194 @@
+"""How one input column becomes columns of numbers."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seldonian_core.data.columns import as_days, as_numbers, key_digest, keyed, quoted, text_key
+from seldonian_core.errors import InputError
+
+Values = np.ndarray | pd.Categorical
+
+# A category seen fewer times than this gives a weight that is mostly noise.
+FEWEST_ROWS_PER_CATEGORY = 5
+FAR_OUTSIDE = 0.5
+
+
+@dataclass(frozen=True)
+class Surprise:
+    """How many cells of one input are unlike the candidate rows."""
+
+    column: str
+    unseen: int = 0
+    blank: int = 0
+    outside: int = 0
+
+
+@dataclass(frozen=True)
+class NumberFeature:
+    """A number or a date (in days), standardised. A blank counts as the mean, and is marked if blanks were seen."""
+
+    column: str
+    is_date: bool
+    mean: float
+    scale: float
+    low: float
+    high: float
+    blank_share: float
+
+    @classmethod
+    def fit(cls, column: str, values: np.ndarray) -> "NumberFeature":
+        is_date = values.dtype.kind == "M"
+        numbers = as_days(values, column) if is_date else values
+        blank = np.isnan(numbers)
+        known = numbers[~blank] if blank.any() else numbers
+        if not len(known):
+            return cls(column, is_date, 0.0, 0.0, 0.0, 0.0, 0.0)
+        low, high = float(known.min()), float(known.max())
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean, scale = (float(known.mean()), float(known.std())) if low < high else (low, 0.0)
+        if not math.isfinite(scale):
+            raise InputError(f"Column {quoted(column)} holds numbers too large to work with. Use a larger unit.")
+        return cls(column, is_date, mean, scale, low, high, 1 - len(known) / len(numbers))
+
+    @property
+    def names(self) -> list[str]:
+        return [self.column] * (self.scale > 0) + [f"{self.column} is empty"] * (self.blank_share > 0)
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.blank_share:
+            return []
+        average = "date" if self.is_date else f"({self.mean:,.6g})"
+        return [
+            f"{quoted(self.column)} is empty in {self.blank_share * 100:.3g}% of candidate rows. Those cells count as "
+            f"the average {average}, and the model is told that they were empty."
+        ]
+
+    def write(self, values: Values, out: np.ndarray) -> None:
+        numbers = self._numbers(values)
+        blank = np.isnan(numbers)
+        if self.scale > 0:
+            standard = np.subtract(numbers, self.mean, out=out[:, 0])
+            standard /= self.scale
+            standard[blank] = 0.0
+        if self.blank_share > 0:
+            np.subtract(blank, self.blank_share, out=out[:, -1])
+
+    def surprise(self, values: Values) -> Surprise:
+        numbers = self._numbers(values)
+        slack = FAR_OUTSIDE * (self.high - self.low)
+        outside = (numbers < self.low - slack) | (numbers > self.high + slack)
+        return Surprise(self.column, blank=int(np.isnan(numbers).sum()), outside=int(outside.sum()))
+
+    def to_json(self) -> dict[str, Any]:
+        numbers = [self.mean, self.scale, self.low, self.high, self.blank_share]
+        kind = "date" if self.is_date else "number"
+        return {"column": self.column, "kind": kind} | dict(zip(_NUMBER_FIELDS, numbers, strict=True))
+
+    def _numbers(self, values: Values) -> np.ndarray:
+        return (as_days if self.is_date else as_numbers)(values, self.column)
+
+
+@dataclass(frozen=True)
+class CategoryFeature:
+    """Centred indicators of the levels: each common category, the pool of rare ones, and blank.
+
+    The first level has no column, since the others imply it. A value of no level is all zeros: the average row.
+    Rare categories are kept as hashes, so that an exported model does not list names that occur once.
+    """
+
+    column: str
+    common: tuple[str, ...]
+    rare: tuple[int, ...]
+    shares: tuple[float, ...]
+
+    @classmethod
+    def fit(cls, column: str, values: pd.Categorical, most: int) -> "CategoryFeature":
+        counts = np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)
+        blanks, counts = counts[0], counts[1:]
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        kept = min(most, int((counts >= FEWEST_ROWS_PER_CATEGORY).sum()))
+        if len(order) == kept + 1 and kept < most:
+            kept += 1
+        if not kept and not blanks:
+            return cls(column, (), (), (0.0, 0.0))
+        texts = values.categories.to_numpy()
+        rare = sorted(key_digest(text_key(text)) for text in texts[order[kept:]])
+        shares = np.array([*counts[order[:kept]], counts[order[kept:]].sum(), blanks]) / len(values)
+        return cls(column, tuple(texts[order[:kept]]), tuple(rare), tuple(shares.tolist()))
+
+    @property
+    def names(self) -> list[str]:
+        wording = [*(f"= {text}" for text in self.common), "is a rare value", "is empty"]
+        return [f"{self.column} {wording[level]}" for level in self._written_levels()]
+
+    @property
+    def notes(self) -> list[str]:
+        name = quoted(self.column)
+        pooled = f"The {len(self.rare):,} least common values of {name} are treated as one."
+        empty = f"{name} is empty in {self.shares[-1] * 100:.3g}% of candidate rows. Empty is a category of its own."
+        return [pooled] * (len(self.rare) > 1) + [empty] * (self.shares[-1] > 0)
+
+    def write(self, values: Values, out: np.ndarray) -> None:
+        codes, levels = self._levels(values)
+        known = (levels >= 0) & (np.array(self.shares)[levels] > 0)
+        codes = codes.astype(np.intp)
+        for place, level in enumerate(self._written_levels()):
+            np.take(np.where(known, (levels == level) - self.shares[level], 0.0), codes, out=out[:, place], mode="wrap")
+
+    def surprise(self, values: Values) -> Surprise:
+        codes, levels = self._levels(values)
+        return Surprise(self.column, unseen=int((levels[codes] < 0).sum()), blank=int((codes < 0).sum()))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "column": self.column,
+            "kind": "category",
+            "common": list(self.common),
+            "rare": [f"{digest:016x}" for digest in self.rare],
+            "shares": list(self.shares),
+        }
+
+    def _written_levels(self) -> list[int]:
+        return [level for level, share in enumerate(self.shares) if share > 0][1:]
+
+    def _levels(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's code, and each code's level (-1 if unseen). The last code is blank."""
+        codes, keys = keyed(values)
+        places = {text_key(text): level for level, text in enumerate(self.common)}
+        if not isinstance(values, pd.Categorical):
+            # A file in which every code looks like a number may have lost their leading zeros.
+            places = {key.lstrip("0") or "0": level for key, level in places.items() if key.isdigit()} | places
+        rare, pool = set(self.rare), len(self.common)
+        levels = [places[key] if key in places else pool if key_digest(key) in rare else -1 for key in keys]
+        return codes, np.array([*levels, pool + 1])
+
+
+Feature = NumberFeature | CategoryFeature
+_NUMBER_FIELDS = ("mean", "scale", "low", "high", "blank_share")
+DAMAGED = "The saved description of the model's inputs is damaged. Export the model again."
+
+
+def feature_from_json(saved: object) -> Feature:
+    match saved:
+        case {"column": str(column), "kind": "number" | "date" as kind, **rest}:
+            numbers: list[Any] = [rest.get(field) for field in _NUMBER_FIELDS]
+            if all(isinstance(number, float) and math.isfinite(number) for number in numbers):
+                feature = NumberFeature(column, kind == "date", *numbers)
+                if feature.scale >= 0 and feature.low <= feature.high and 0 <= feature.blank_share < 1:
+                    return feature
+        case {"column": str(column), "kind": "category", "common": [*common], "rare": [*rare], "shares": [*shares]}:
+            if (
+                len(shares) == len(common) + 2
+                and all(isinstance(share, float) and 0 <= share <= 1 for share in shares)
+                and all(isinstance(text, str) for text in common)
+                and all(
+                    isinstance(text, str) and len(text) == 16 and not text.strip("0123456789abcdef") for text in rare
+                )
+            ):
+                return CategoryFeature(column, tuple(common), tuple(int(text, 16) for text in rare), tuple(shares))
+    raise InputError(DAMAGED)
