@@ -6,9 +6,20 @@ import numpy as np
 import pandas as pd
 
 from seldonian_core.data.columns import column_kind
+from seldonian_core.data.giveaways import giveaways
 from seldonian_core.data.limits import MAX_CATEGORIES_PER_INPUT, MAX_GROUPS
 from seldonian_core.data.target import Target
 from seldonian_core.errors import InputError
+
+__all__ = [
+    "current_columns",
+    "giveaways",
+    "group_columns",
+    "identifier_columns",
+    "time_columns",
+    "unit_columns",
+    "weight_columns",
+]
 
 _IDENTIFIER = re.compile(r"(.* )?(id|uuid|guid|identifier|ssn|mrn|email|name)|id .*|unnamed \d+")
 _SERIAL = re.compile(r"(.* )?(no|nr|num|number|key|ref|code|row)|index|idx|rownames|[a-z]+id|")

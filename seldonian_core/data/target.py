@@ -114,8 +114,8 @@ def _labels(series: pd.Series) -> list[Label]:
     if isinstance(values, pd.Categorical):
         if len(values.categories) > MAX_CLASSES:
             raise InputError(
-                f"Column {quoted(name)} holds {len(values.categories):,} different texts, and a target may have at most "
-                f"{MAX_CLASSES} classes. Merge some of them or, if they are meant as numbers, remove the words."
+                f"Column {quoted(name)} holds {len(values.categories):,} different texts, and a target may have "
+                f"at most {MAX_CLASSES} classes. Merge some or, if they are meant as numbers, remove the words."
             )
         own = {} if series.dtype == "str" else {text_key(value): value for value in series.dropna().unique().tolist()}
         labels = [_own_type(own.get(text_key(text)), text) for text in values.categories.tolist()]

@@ -1,0 +1,154 @@
+"""Reads a table from a file as people really save it: CSV, TSV, xlsx or Parquet."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import pandas as pd
+import pyarrow as pa
+
+from seldonian_core.data.columns import quoted, unique_names
+from seldonian_core.data.layout import EMPTY_FILE, tidy
+from seldonian_core.data.limits import MAX_PARQUET_UNPACKED_BYTES, MAX_UPLOAD_BYTES, check_size
+from seldonian_core.data.read_options import ReadOptions
+from seldonian_core.errors import InputError
+
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
+    b"%PDF-": "a PDF",
+    b"\x1f\x8b": "compressed",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"{\\rtf": "a formatted document",
+    b"<!DOCTYPE": "a web page",
+    b"<html": "a web page",
+    b"<?xml": "XML",
+    b'{"': "JSON",
+    b"[{": "JSON",
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A table, what was done to get it in plain words, and the workbook's sheets (none for other files)."""
+
+    table: pd.DataFrame
+    notes: list[str]
+    sheets: list[str]
+
+
+def read_table(
+    source: str | os.PathLike[str] | IO[bytes] | IO[str],
+    *,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    empty: Sequence[str] = (),
+    text: Sequence[str] = (),
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """The table in a CSV, TSV, xlsx or Parquet file, given by its path or as an open file.
+
+    `decimal` and `day_first` settle values such as 1.234 and 01/02/2024. `empty` lists more spellings of an empty cell,
+    and `text` names columns to keep as text.
+    """
+    options = ReadOptions(decimal, day_first, _as_tuple(empty), _as_tuple(text), encoding)
+    return read_file(source, sheet, options).table
+
+
+def read_file(
+    source: str | os.PathLike[str] | IO[bytes] | IO[str],
+    sheet: str | int | None = None,
+    options: ReadOptions | None = None,
+) -> Reading:
+    """As `read_table`, with the notes."""
+    if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
+        raise InputError(f"A table is read from a path or an open file, not from {type(source).__name__}.")
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else str(getattr(source, "name", "the file"))
+    try:
+        if isinstance(source, str | os.PathLike):
+            path = Path(source).expanduser()
+            _check_bytes(path.stat().st_size)
+            with path.open("rb") as file:
+                content: bytes | str = file.read(path.stat().st_size or MAX_UPLOAD_BYTES + 1)
+        else:
+            content = source.read(MAX_UPLOAD_BYTES + 1)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f'Cannot read "{name}": {getattr(error, "strerror", None) or error}.') from error
+    return read_content(content.encode() if isinstance(content, str) else content, Path(name).name, sheet, options)
+
+
+def read_content(
+    content: bytes, name: str, sheet: str | int | None = None, options: ReadOptions | None = None
+) -> Reading:
+    """The table in a file's bytes. The format is told from the bytes, and `name` is only for messages."""
+    # The readers are imported here because they load slowly, and many callers bring their own DataFrame.
+    from seldonian_core.data.cells import read_cells
+
+    options = options or ReadOptions()
+    _check_bytes(len(content))
+    for start, what in _OTHER_FORMATS.items():
+        if content.startswith(start):
+            raise InputError(f"{quoted(name)} is {what}. Save the table as CSV, .xlsx or Parquet.")
+    if content.startswith(b"PAR1"):
+        return Reading(_read_parquet(content), [], [])
+    if content.startswith(b"PK\x03\x04"):
+        from seldonian_core.data.workbook import read_workbook
+
+        grid, sheets = read_workbook(content, sheet)
+    else:
+        from seldonian_core.data.delimited import read_delimited
+
+        grid, sheets = read_delimited(content, options.encoding), []
+    tidy(grid)
+    check_size(len(grid.row_numbers), len(grid.names))
+    table = read_cells(grid, options)
+    pa.default_memory_pool().release_unused()
+    return Reading(table, grid.notes, sheets)
+
+
+def _as_tuple(values: Sequence[str]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)
+
+
+def _check_bytes(size: int) -> None:
+    if size > MAX_UPLOAD_BYTES:
+        raise InputError(
+            f"The file is larger than {MAX_UPLOAD_BYTES >> 30} GB, which is the limit. "
+            "Remove columns that are not needed, or save it as Parquet."
+        )
+
+
+def _read_parquet(content: bytes) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
+        about = file.metadata
+        check_size(about.num_rows, about.num_columns)
+        if sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)) > MAX_PARQUET_UNPACKED_BYTES:
+            raise InputError(
+                f"The file unpacks to more than {MAX_PARQUET_UNPACKED_BYTES >> 30} GB, which is the limit. "
+                "Remove columns that are not needed."
+            )
+        stored = file.read()
+        columns = {
+            name: _plain(column, name).to_pandas(date_as_object=False)
+            for name, column in zip(unique_names(stored.column_names), stored.columns, strict=True)
+            if not name.startswith("__index_level_")
+        }
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError("The Parquet file is damaged or incomplete. Export it again.") from error
+    if not columns or not about.num_rows:
+        raise InputError(EMPTY_FILE)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _plain(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
+    if pa.types.is_nested(column.type):
+        raise InputError(f"Column {quoted(name)} holds lists or records. Give each cell one value.")
+    if pa.types.is_dictionary(column.type):
+        return column.cast(column.type.value_type)
+    return column.cast(pa.string()).cast(pa.float64()) if pa.types.is_decimal(column.type) else column
