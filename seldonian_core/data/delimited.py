@@ -43,6 +43,8 @@ def read_delimited(content: bytes, encoding: str | None) -> Grid:
         head, line_ends = zip(*((row, reader.line_num) for row in reader), strict=True)
     except csv.Error as error:
         raise InputError(f"Line {reader.line_num} is too long, or a quotation mark above it is not closed.") from error
+    if _pads_quotes(lines, head, delimiter):
+        return _with_notes(read_delimited(_rewritten(content, delimiter), "utf_8"), notes)
     header = find_header([[] if _declared(delimiter.join(row)) else row for row in head], notes)
     names = head[header]
     widths = Counter(len(row) for row in head[header + 1 :] if sum(bool(cell.strip()) for cell in row) > 1)
@@ -50,8 +52,33 @@ def read_delimited(content: bytes, encoding: str | None) -> Grid:
     check_size(0, width)
     grid = _read_body(content, delimiter, width, line_ends[header], header + 2)
     grid.names = _fit_names(names, grid)
+    return _with_notes(grid, notes)
+
+
+def _with_notes(grid: Grid, notes: list[str]) -> Grid:
     grid.notes[:0] = notes
     return grid
+
+
+def _pads_quotes(lines: list[str], head: tuple[list[str], ...], delimiter: str) -> bool:
+    """Whether a space comes before an opening quotation mark, which Arrow would then take for text."""
+    if not any(f'{delimiter} "' in line for line in lines):
+        return False
+    plain = csv.reader(lines, delimiter=delimiter)
+    return any(
+        [cell.strip() for cell in one] != [cell.strip() for cell in other]
+        for one, other in zip(plain, head, strict=False)
+    )
+
+
+def _rewritten(content: bytes, delimiter: str) -> bytes:
+    source, target = io.StringIO(content.decode(), newline=""), io.StringIO(newline="")
+    rows = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        csv.writer(target, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(rows)
+    except csv.Error as error:
+        raise InputError(f"A quotation mark near row {rows.line_num:,} is out of place. {_RESAVE}") from error
+    return target.getvalue().encode()
 
 
 def _as_utf8(content: bytes, chosen: str | None, notes: list[str]) -> bytes:

@@ -27,6 +27,7 @@ class Grid:
     row_numbers: np.ndarray
     usual_decimal: str | None
     notes: list[str] = field(default_factory=list)
+    index: pa.ChunkedArray | None = None
 
 
 def counted(count: int, noun: str) -> str:
@@ -90,7 +91,8 @@ def tidy(grid: Grid) -> None:
     _drop_rows(grid, filled)
     if len(grid.names) > 1 and grid.names[0] in ("", "Unnamed: 0") and _numbers_the_rows(grid.columns[0]):
         grid.notes.append("Dropped the first column, which has no name and only numbers the rows.")
-        del grid.names[0], grid.columns[0]
+        del grid.names[0]
+        grid.index = grid.columns.pop(0)
     names = unique_names(grid.names)
     if renamed := [new for old, new in zip(grid.names, names, strict=True) if old != new]:
         grid.notes.append(f"Columns with a missing or repeated name are now called {listed(renamed)}.")

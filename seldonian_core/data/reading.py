@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from seldonian_core.data.columns import quoted, unique_names
-from seldonian_core.data.layout import EMPTY_FILE, tidy
+from seldonian_core.data.layout import EMPTY_FILE, Grid, tidy
 from seldonian_core.data.limits import MAX_PARQUET_UNPACKED_BYTES, MAX_UPLOAD_BYTES, check_size
 from seldonian_core.data.read_options import ReadOptions
 from seldonian_core.errors import InputError
@@ -32,11 +32,15 @@ _OTHER_FORMATS = {
 
 @dataclass(frozen=True)
 class Reading:
-    """A table, what was done to get it in plain words, and the workbook's sheets (none for other files)."""
+    """A table, what was done to get it in plain words, and the workbook's sheets (none for other files).
+
+    `as_typed`, if asked for, has the same rows as the text in the file ("00123", "$5"), to be handed back with scores.
+    """
 
     table: pd.DataFrame
     notes: list[str]
     sheets: list[str]
+    as_typed: pd.DataFrame | None = None
 
 
 def read_table(
@@ -62,6 +66,8 @@ def read_file(
     source: str | os.PathLike[str] | IO[bytes] | IO[str],
     sheet: str | int | None = None,
     options: ReadOptions | None = None,
+    *,
+    keep_typed: bool = False,
 ) -> Reading:
     """As `read_table`, with the notes."""
     if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
@@ -77,11 +83,17 @@ def read_file(
             content = source.read(MAX_UPLOAD_BYTES + 1)
     except (OSError, UnicodeError) as error:
         raise InputError(f'Cannot read "{name}": {getattr(error, "strerror", None) or error}.') from error
-    return read_content(content.encode() if isinstance(content, str) else content, Path(name).name, sheet, options)
+    content = content.encode() if isinstance(content, str) else content
+    return read_content(content, Path(name).name, sheet, options, keep_typed=keep_typed)
 
 
 def read_content(
-    content: bytes, name: str, sheet: str | int | None = None, options: ReadOptions | None = None
+    content: bytes,
+    name: str,
+    sheet: str | int | None = None,
+    options: ReadOptions | None = None,
+    *,
+    keep_typed: bool = False,
 ) -> Reading:
     """The table in a file's bytes. The format is told from the bytes, and `name` is only for messages."""
     # The readers are imported here because they load slowly, and many callers bring their own DataFrame.
@@ -93,7 +105,8 @@ def read_content(
         if content.startswith(start):
             raise InputError(f"{quoted(name)} is {what}. Save the table as CSV, .xlsx or Parquet.")
     if content.startswith(b"PAR1"):
-        return Reading(_read_parquet(content), [], [])
+        table = _read_parquet(content)
+        return Reading(table, [], [], table if keep_typed else None)
     if content.startswith(b"PK\x03\x04"):
         from seldonian_core.data.workbook import read_workbook
 
@@ -104,9 +117,15 @@ def read_content(
         grid, sheets = read_delimited(content, options.encoding), []
     tidy(grid)
     check_size(len(grid.row_numbers), len(grid.names))
+    as_typed = _as_typed(grid) if keep_typed else None
     table = read_cells(grid, options)
     pa.default_memory_pool().release_unused()
-    return Reading(table, grid.notes, sheets)
+    return Reading(table, grid.notes, sheets, as_typed)
+
+
+def _as_typed(grid: Grid) -> pd.DataFrame:
+    columns = ({} if grid.index is None else {"": grid.index}) | dict(zip(grid.names, grid.columns, strict=True))
+    return pd.DataFrame({name: pd.Series(cells, dtype="str") for name, cells in columns.items()}, copy=False)
 
 
 def _as_tuple(values: Sequence[str]) -> tuple[str, ...]:

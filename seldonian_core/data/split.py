@@ -26,8 +26,8 @@ def row_hashes(frame: pd.DataFrame, columns: Sequence[str] | None = None) -> np.
     total = np.zeros(len(frame), np.uint64)
     for name, key in zip(names, keys, strict=True):
         salt = key_digest(key if keys.count(key) == 1 else name)
-        total += _mix(_cell_bits(frame[name]) ^ np.uint64(salt))
-    return _mix(total)
+        total += mix(cell_bits(frame[name]) ^ np.uint64(salt))
+    return mix(total)
 
 
 def row_keys(hashes: np.ndarray) -> np.ndarray:
@@ -39,7 +39,7 @@ def row_keys(hashes: np.ndarray) -> np.ndarray:
         places = np.arange(len(hashes))
         starts = np.maximum.accumulate(np.where(np.append(False, repeats), 0, places))
         occurrence[np.argsort(hashes, kind="stable")] = places - starts
-    return _mix(hashes + _GOLDEN * (occurrence + np.uint64(1)))
+    return mix(hashes + _GOLDEN * (occurrence + np.uint64(1)))
 
 
 def table_seed(hashes: np.ndarray) -> int:
@@ -63,7 +63,7 @@ def draws(frame: pd.DataFrame, seed: int | None, unit: str | None) -> tuple[np.n
         seed = table_seed(row_hashes(frame)) if seed is None else seed
     # Hashing the seed first leaves neighbouring seeds unrelated.
     first, second = np.frombuffer(hashlib.blake2b(str(int(seed)).encode(), digest_size=16).digest(), "<u8")
-    bits = _mix(_mix(keys ^ first) + second)
+    bits = mix(mix(keys ^ first) + second)
     return (bits >> np.uint64(11)) * 2.0**-53, int(seed)
 
 
@@ -74,10 +74,11 @@ def _unit_keys(units: pd.Series) -> np.ndarray:
             f"Column {quoted(units.name)} says which rows belong together, but is empty in row {blank.argmax() + 1:,}. "
             "Fill in its empty cells, or remove those rows."
         )
-    return _mix(_cell_bits(units) + _GOLDEN)
+    return mix(cell_bits(units) + _GOLDEN)
 
 
-def _cell_bits(series: pd.Series) -> np.ndarray:
+def cell_bits(series: pd.Series) -> np.ndarray:
+    """64 bits for each cell of a prepared column, equal where the values are equal."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes, keys = keyed(series.array)
         return np.array([*map(_key_bits, keys), _BLANK], np.uint64)[codes]
@@ -95,7 +96,7 @@ def _key_bits(key: str) -> int:
     return key_digest(key)
 
 
-def _mix(bits: np.ndarray) -> np.ndarray:
+def mix(bits: np.ndarray) -> np.ndarray:
     """SplitMix64's finaliser, in place: one-to-one, and every input bit reaches every output bit."""
     bits ^= bits >> np.uint64(30)
     bits *= np.uint64(0xBF58476D1CE4E5B9)

@@ -28,12 +28,14 @@ def read_workbook(content: bytes, sheet: str | int | None) -> tuple[Grid, list[s
         visible = [page.name for page in pages if page.visible == SheetVisibleEnum.Visible]
         rows: list[list] = []
         for name in visible if sheet is None else [_find_sheet(sheets, sheet)]:
-            page = book.get_sheet_by_name(name)
+            page = book.get_sheet_by_name(name, load_merged_cells=False)
             if page.height > 1 and (not rows or page.width > 1):
                 chosen, rows = name, page.to_python(skip_empty_area=False)
                 if page.width > 1:
                     break
-    except (zipfile.BadZipFile, zlib.error, CalamineError, EOFError, RuntimeError, OSError) as error:
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, CalamineError, EOFError, RuntimeError, OSError, ValueError) as error:
         raise InputError(_NOT_A_WORKBOOK) from error
     if not rows:
         raise InputError(EMPTY_FILE)

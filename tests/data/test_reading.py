@@ -220,7 +220,7 @@ def test_parquet():
 
 @pytest.mark.parametrize("name", ["gpa.csv", "german_credit.csv", "compas.csv", "gridworld.csv"])
 def test_clean_real_files_read_as_pandas_reads_them(shared_file, name):
-    expected = pd.read_csv(shared_file(name), float_precision="round_trip")
+    expected = pd.read_csv(shared_file(name))
     pd.testing.assert_frame_equal(read_table(shared_file(name)), expected, check_exact=True)
 
 

@@ -1,0 +1,34 @@
+"""Writes the tables that users take away, so that a spreadsheet runs nothing in them."""
+
+import codecs
+import io
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+_FORMULA = r"^(?:[\t\r\n]|\s*[-=+@＝＋－＠])"
+_SIGNED_NUMBER = r"^[-+]\p{Sc}?[.,]?[0-9][0-9., ]*(?:[eE][-+]?[0-9]+)? ?[%\p{Sc}]?$"
+
+
+def to_csv_bytes(frame: pd.DataFrame) -> bytes:
+    """The table as CSV, without its index. Text that starts like a formula gets an apostrophe in front."""
+    names = _as_text(pa.array([str(name) for name in frame.columns], pa.string())).to_pylist()
+    saved = io.BytesIO()
+    # Without the mark, Excel takes the file to be in the machine's own code page.
+    saved.write(codecs.BOM_UTF8)
+    pyarrow.csv.write_csv(pa.table([_cells(series) for _, series in frame.items()], names=names), saved)
+    return saved.getvalue()
+
+
+def _cells(series: pd.Series) -> pa.Array:
+    if series.dtype.kind in "fiub":
+        return pa.array(series)
+    return _as_text(pa.array(series.astype("str")))
+
+
+def _as_text(texts: pa.Array) -> pa.Array:
+    texts = texts.cast(pa.string())
+    risky = pc.and_not(pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _SIGNED_NUMBER))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)

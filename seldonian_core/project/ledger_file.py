@@ -1,0 +1,138 @@
+"""Carries the record of spent rows to another machine: a zip of one JSON index and plain arrays."""
+
+import io
+import json
+import math
+import typing
+import zipfile
+import zlib
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from seldonian_core.data.limits import MAX_COLUMNS, MAX_RECORD_UNPACKED_BYTES, MAX_ROWS
+from seldonian_core.errors import InputError
+from seldonian_core.project.footprint import Keys, Outline
+from seldonian_core.project.ledger import Attempt, Ledger
+from seldonian_core.project.records import KEY_TYPE, ROW_TYPE, Records, Usage, outline_from_json
+from seldonian_core.project.row_states import FRESH, OWN, READ, SPENT
+from seldonian_core.project.store import Store
+
+VERSION = 1
+_DAMAGED = "The record of spent rows in this file is damaged. Export the project again."
+_MOST_INDEX_BYTES = 2**26
+
+
+def export_record(ledger: Ledger) -> bytes:
+    """Everything recorded that bears on the ledger's table."""
+    saved, entries = io.BytesIO(), []
+    with ledger.store.transaction(write=False) as connection, zipfile.ZipFile(saved, "w") as archive:
+        records = Records(connection)
+        for record in ledger.related_records():
+            if (usage := records.usage(record)) is None:
+                continue
+            query = "SELECT content, seed, outline FROM records WHERE key = ?"
+            content, seed, outline = connection.execute(query, (record,)).fetchone()
+            attempts = connection.execute("SELECT document, rows FROM attempts WHERE record = ?", (record,)).fetchall()
+            parts = {"states": usage.states.tobytes()} | {f"attempt{n}": rows for n, (_, rows) in enumerate(attempts)}
+            for place, keys, rows in connection.execute(
+                "SELECT place, keys, rows FROM views WHERE record = ?", (record,)
+            ):
+                parts |= {f"keys{place}": keys, f"rows{place}": rows}
+            for name, part in parts.items():
+                archive.writestr(zipfile.ZipInfo(f"{len(entries)}/{name}"), part)
+            confirmed = connection.execute("SELECT record FROM links WHERE subject = ? AND related", (content,))
+            entries.append(
+                {"key": record, "content": content, "seed": seed, "outline": outline}
+                | {"share": usage.share, "earlier": usage.earlier, "includes": [key for (key,) in confirmed]}
+                | {"attempts": [json.loads(document) for document, _ in attempts]}
+            )
+        archive.writestr(zipfile.ZipInfo("index.json"), json.dumps({"version": VERSION, "records": entries}))
+    return saved.getvalue()
+
+
+def import_record(store: Store, content: bytes) -> None:
+    """Adds an exported record to this machine's. Rows only ever go from fresh to read or spent."""
+    with store.transaction() as connection:
+        try:
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                if sum(part.file_size for part in archive.infolist()) > MAX_RECORD_UNPACKED_BYTES:
+                    raise InputError(
+                        f"The record of spent rows unpacks to more than {MAX_RECORD_UNPACKED_BYTES >> 30} GB, which is "
+                        "the limit. Export the project again."
+                    )
+                _require(archive.getinfo("index.json").file_size <= _MOST_INDEX_BYTES)
+                index = json.loads(archive.read("index.json"))
+                if index["version"] > VERSION:
+                    raise InputError("This file is from a newer Seldonian Studio. Upgrade to open it.")
+                for number, entry in enumerate(index["records"]):
+                    _import_one(Records(connection), entry, archive, f"{number}/")
+        except InputError:
+            raise
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError) as error:
+            raise InputError(_DAMAGED) from error
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise InputError(_DAMAGED) from error
+
+
+def _import_one(records: Records, entry: dict[str, Any], archive: zipfile.ZipFile, folder: str) -> None:
+    def array(name: str, kind: np.dtype, length: int) -> np.ndarray:
+        _require(archive.getinfo(folder + name).file_size == length * kind.itemsize)
+        return np.frombuffer(archive.read(folder + name), kind)
+
+    key, share, outline = entry["key"], entry["share"], outline_from_json(entry["outline"])
+    _check_outline(outline)
+    _require(_fits([key, entry["content"]], list[str]) and key.startswith(f"{entry['content']}-"))
+    _require(_fits([entry["earlier"], entry["includes"]], list[list[str]]) and _fits(entry["seed"], int))
+    _require(share is None or (_fits(share, float) and 0 <= share <= 1))
+    states = array("states", np.dtype(np.uint8), outline.rows)
+    _require(np.isin(states, [FRESH, READ, SPENT, READ | OWN, SPENT | OWN]).all())
+    for (twin,) in records.connection.execute("SELECT key FROM records WHERE content = ?", (entry["content"],)):
+        _require(records.outline(twin).rows == outline.rows)
+    if not records.has(key):
+        views = [
+            Keys(array(f"keys{place}", KEY_TYPE, outline.rows), array(f"rows{place}", ROW_TYPE, outline.rows))
+            for place in range(len(outline.views))
+        ]
+        _require(all((view.keys[1:] >= view.keys[:-1]).all() and view.rows.max() < outline.rows for view in views))
+        records.add(key, entry["content"], entry["seed"], outline, views)
+    records.merge_usage(key, Usage(states, share, entry["earlier"]))
+    for other in entry["includes"]:
+        records.link(entry["content"], other, related=True)
+    for number, document in enumerate(entry["attempts"]):
+        attempt = Attempt(**document)
+        _require(_fits(attempt, Attempt) and attempt.delta >= 0 and attempt.planned >= 1)
+        rows = array(f"attempt{number}", np.dtype(np.uint8), -(-outline.rows // 8))
+        records.connection.execute(
+            "INSERT INTO attempts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET document = excluded.document WHERE ?",
+            (attempt.id, key, attempt.created, json.dumps(asdict(attempt)), rows.tobytes(), attempt.cut_short),
+        )
+
+
+def _check_outline(outline: Outline) -> None:
+    width = len(outline.columns)
+    _require(_fits(outline, Outline) and 0 < outline.rows <= MAX_ROWS and 0 < width <= MAX_COLUMNS)
+    _require(outline.views and not outline.views[0].witnesses)
+    for column in outline.columns:
+        _require(0 < column.collision <= 1 and len(column.values) == len(column.counts) and min(column.counts) > 0)
+        _require(column.values == sorted(column.values))
+    for view in outline.views:
+        _require(min(view.columns) >= 0 and max(view.columns) < width and len(view.witnesses) in (0, width))
+        _require(all(map(bytes.fromhex, view.witnesses)))
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    """Whether a value read from JSON has the annotated type."""
+    if typing.get_origin(kind) is list:
+        return isinstance(value, list) and all(_fits(item, typing.get_args(kind)[0]) for item in value)
+    if hasattr(kind, "__dataclass_fields__"):
+        return all(_fits(getattr(value, name), part) for name, part in kind.__annotations__.items())
+    if kind is float:
+        return isinstance(value, int | float) and math.isfinite(value)
+    return isinstance(value, typing.get_origin(kind) or kind)
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise InputError(_DAMAGED)

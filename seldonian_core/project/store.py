@@ -1,0 +1,170 @@
+"""Saved projects, with their tables and runs."""
+
+import hashlib
+import io
+import json
+import os
+import sqlite3
+import tempfile
+import time
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from seldonian_core.data.columns import prepare
+from seldonian_core.errors import InputError
+from seldonian_core.project.database import Conflict, Database
+
+__all__ = ["Conflict", "SavedProject", "SavedRun", "Store"]
+
+Document = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SavedProject:
+    """`revision` counts the saves of the document. `changed` is in seconds since 1970."""
+
+    id: str
+    name: str
+    document: Document
+    revision: int
+    changed: float
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    id: int
+    document: Document
+    created: float
+
+
+class Store(Database):
+    """The user's saved work. Every call is atomic, and `with store.transaction():` makes several calls one."""
+
+    def create(self, name: str, document: Document) -> SavedProject:
+        project = uuid.uuid4().hex
+        with self.transaction() as connection:
+            row = (project, _checked_name(name), json.dumps(document), time.time())
+            connection.execute("INSERT INTO projects VALUES (?, ?, ?, 1, ?)", row)
+            return self.load(project)
+
+    def load(self, project: str) -> SavedProject:
+        with self.transaction(write=False) as connection:
+            row = connection.execute("SELECT * FROM projects WHERE id = ?", (project,)).fetchone()
+        if row is None:
+            raise InputError("This project has been deleted. Open another, or start a new one.")
+        return _project(*row)
+
+    def projects(self) -> list[SavedProject]:
+        """Every project, the one changed last first."""
+        with self.transaction(write=False) as connection:
+            return [_project(*row) for row in connection.execute("SELECT * FROM projects ORDER BY changed DESC")]
+
+    def save(self, project: str, document: Document, revision: int) -> int:
+        """Replaces the document that was loaded as `revision`, and gives the new revision."""
+        with self.transaction() as connection:
+            if self.load(project).revision != revision:
+                raise Conflict("This project was changed in another tab. Load those changes, or save yours as a copy.")
+            connection.execute(
+                "UPDATE projects SET document = ?, revision = ?, changed = ? WHERE id = ?",
+                (json.dumps(document), revision + 1, time.time(), project),
+            )
+        return revision + 1
+
+    def rename(self, project: str, name: str) -> None:
+        with self.transaction() as connection:
+            self.load(project)
+            connection.execute("UPDATE projects SET name = ? WHERE id = ?", (_checked_name(name), project))
+
+    def duplicate(self, project: str, name: str) -> SavedProject:
+        with self.transaction() as connection:
+            copy = self.create(name, self.load(project).document)
+            pair = (copy.id, project)
+            connection.execute("INSERT INTO files SELECT ?, slot, digest FROM files WHERE project = ?", pair)
+            connection.execute(
+                "INSERT INTO runs SELECT NULL, ?, document, created FROM runs WHERE project = ? ORDER BY id", pair
+            )
+        return copy
+
+    def delete(self, project: str) -> None:
+        """Removes the project, its runs, and the files that no other project uses. Its rows stay spent."""
+        with self.transaction() as connection:
+            connection.execute("DELETE FROM projects WHERE id = ?", (project,))
+            self._local.removed = True
+
+    def add_run(self, project: str, document: Document) -> int:
+        with self.transaction() as connection:
+            self.load(project)
+            row = (project, json.dumps(document), time.time())
+            return connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?) RETURNING id", row).fetchall()[0][0]
+
+    def runs(self, project: str) -> list[SavedRun]:
+        """The project's runs, oldest first."""
+        with self.transaction(write=False) as connection:
+            rows = connection.execute("SELECT * FROM runs WHERE project = ? ORDER BY id", (project,))
+            return [SavedRun(run, json.loads(document), created) for run, _, document, created in rows]
+
+    def put_file(self, project: str, slot: str, content: bytes) -> None:
+        """Keeps bytes under a name of the caller's choice, such as "upload", in place of what was there."""
+        digest = hashlib.sha256(content).hexdigest()
+        # Files are written and cleared away under the database's write lock, so that the two never cross.
+        with self.transaction() as connection:
+            self.load(project)
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            Path(file.name).replace(self._folder / digest)
+            self.drop_file(project, slot)
+            connection.execute("INSERT INTO files VALUES (?, ?, ?)", (project, slot, digest))
+
+    def file(self, project: str, slot: str) -> bytes | None:
+        with self.transaction() as connection:
+            row = connection.execute("SELECT digest FROM files WHERE project = ? AND slot = ?", (project, slot))
+            if (found := row.fetchone()) is None:
+                return None
+            path = self._folder / found[0]
+            content = path.read_bytes() if path.exists() else b""
+        if hashlib.sha256(content).hexdigest() != found[0]:
+            raise InputError("The saved copy of this project's table is damaged or missing. Upload the file again.")
+        return content
+
+    def drop_file(self, project: str, slot: str) -> None:
+        with self.transaction() as connection:
+            if connection.execute("DELETE FROM files WHERE project = ? AND slot = ?", (project, slot)).rowcount:
+                self._local.removed = True
+
+    def put_table(self, project: str, slot: str, table: pd.DataFrame) -> None:
+        self.put_file(project, slot, prepare(table).to_parquet(index=False))
+
+    def table(self, project: str, slot: str) -> pd.DataFrame | None:
+        """The table given to `put_table`, prepared."""
+        content = self.file(project, slot)
+        return None if content is None else prepare(pd.read_parquet(io.BytesIO(content)))
+
+    @property
+    def _folder(self) -> Path:
+        return self.home / "project-files"
+
+    def _clear_away(self, connection: sqlite3.Connection) -> None:
+        connection.execute("BEGIN IMMEDIATE")
+        used = {digest for (digest,) in connection.execute("SELECT digest FROM files")}
+        for path in self._folder.glob("*"):
+            if path.name not in used and path.is_file():
+                path.unlink()
+        connection.commit()
+        super()._clear_away(connection)
+
+
+def _project(project: str, name: str, document: str, revision: int, changed: float) -> SavedProject:
+    return SavedProject(project, name, json.loads(document), revision, changed)
+
+
+def _checked_name(name: str) -> str:
+    if not name.strip():
+        raise InputError("A project needs a name. Type one.")
+    return name.strip()
