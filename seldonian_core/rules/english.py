@@ -3,7 +3,8 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from seldonian_core.intervals.operators import ABS, ADD, MAX, MIN, SUBTRACT
+from seldonian_core.intervals.operators import ABS, ADD, DIVIDE, MAX, MIN, SUBTRACT
+from seldonian_core.rules.limits import outside_limits
 from seldonian_core.rules.measures import ACTUAL, ERROR, MEASURES, PREDICTION, Argument, Setting
 from seldonian_core.rules.mistakes import in_words
 from seldonian_core.rules.printing import number_text
@@ -111,6 +112,27 @@ class _Reader:
                 return f"{self._part(body)} differs by {limit} between any two {self._groups(by, 's')}"
             case Across("ratio", body, by), ">=":
                 return f"{self._part(body)} in every {self._groups(by)} is {limit} of that in the highest group"
+            case Across("largest", Apply(operator, (one, other)), by), "<=" if operator is SUBTRACT and (
+                one == Current(other) or other == Current(one)
+            ):
+                body, way, move = (one, "<=", ADD) if other == Current(one) else (other, ">=", SUBTRACT)
+                today = Apply(move, (Current(body), right)) if right.value else Current(body)
+                return f"in every {self._groups(by)}, {self._against(body, way, today)}"
+            case Across("largest", excess, by), "<=" if not right.value and (limits := outside_limits(excess)):
+                return f"in every {self._groups(by)}, {self.statement(Statement(limits, ('<=', '<=')))}"
+            case Apply(operator, (Across("gap", one, by), Across("gap", other, same))), "<=" if (
+                operator is ADD and by == same
+            ):
+                both = f"the gap in {self._part(one)} and the gap in {self._part(other)}"
+                return f"between the {self._groups(by, 's')}, {both} add up to {limit}"
+            case Apply(operator, (Measure() as a, Measure() as b)), _ if (
+                operator in (DIVIDE, SUBTRACT) and (a.name, a.arguments) == (b.name, b.arguments) and right.value > 0
+            ):
+                reach = f"{_SIGNS[sign]}{_amount(right.value, 'share')} of" if operator is DIVIDE else f"{limit} above"
+                shared = self.say(replace(a, where=None))
+                return f"among {self._cases(a.where)}, {shared} is {reach} what it is among {self._cases(b.where)}"
+            case Apply(operator, (Measure() as body,)), "<=" if operator is ABS:
+                return f"{self.say(body)} is within {_amount(right.value, _unit(body))} of zero"
             case (Across("largest", body, by), "<=") | (Across("smallest", body, by), ">="):
                 return f"{self._part(body)} is {limit} in every {self._groups(by)}"
             case Apply(outer, (Across("gap", one, by), Across("gap", other, same))), "<=" if (
@@ -143,8 +165,9 @@ class _Reader:
         return f"{self.cases} where {self.say(where)}" if where else f"all {self.cases}"
 
     def _groups(self, by: tuple[Grouping, ...], plural: str = "") -> str:
-        noun = "combination" if len(by) > 1 else "band" if by[0].edges else "group"
-        return f"{noun}{plural} of {in_words(map(self.say, by))}"
+        if len(by) > 1:
+            return f"combination{plural} of {in_words(map(self.say, by))}"
+        return f"band{plural} of {self.say(by[0])}" if by[0].edges else f"group{plural} by {self.say(by[0])}"
 
     def _part(self, node: Syntax) -> str:
         """Bracketed where the words alone would not show how far it reaches."""
@@ -204,7 +227,7 @@ class _Reader:
             case Among(subject, values) | Logic("not", (Among(subject, values),)):
                 shown = [self._label(value) if isinstance(subject, Outcome) else self.say(value) for value in values]
                 verb = "is" if isinstance(node, Among) else "is not"
-                return f"{self._number(subject)} {verb} {'one of ' if len(shown) > 1 else ''}{in_words(shown, 'or')}"
+                return f"{self._number(subject)} {verb} {'one of ' if len(shown) > 2 else ''}{in_words(shown, 'or')}"
             case Empty(column):
                 return f"{self.say(column)} is empty"
             case Logic("not", (Empty(column),)):
@@ -227,6 +250,11 @@ class _Reader:
                     reach = "at least" if "=" in node.sign else "more than"
                     distance = f"{reach} {number_text(abs(value))} {'below' if value < 0 else 'above'}"
                     return f"{self._part(one)} is {distance} {self._part(other)}"
+            case Apply(outer, (Apply(inner, (one, other)),)), Number(value) if (outer, inner) == (
+                ABS,
+                SUBTRACT,
+            ) and node.sign == ">":
+                return f"{self._part(one)} is more than {number_text(value)} away from {self._part(other)}"
             case Column(name), right if self.vocabulary.table[name].dtype.kind == "M":
                 shown = right.value.replace("T", " ") if isinstance(right, Text) else self.say(right)
                 return f"{self.say(left)} is {_DATE_SIGNS[node.sign]}{shown}"
@@ -237,7 +265,8 @@ class _Reader:
         head = self._head(node)
         if node.where is None:
             return head
-        return f"{head} among {'those' if node.name == 'P' else self.cases} where {self.say(node.where)}"
+        cases = "those" if node.name in ("P", "PR", "NR") else self.cases
+        return f"{head} among {cases} where {self.say(node.where)}"
 
     def _head(self, node: Measure) -> str:
         kind, arguments = MEASURES.get(node.name), node.arguments
@@ -249,11 +278,23 @@ class _Reader:
             case "P", (condition,):
                 return f"the share of {self._cases(condition)}"
             case "CVAR", (body, Number(share)):
-                return f"the mean of the highest {number_text(share, True)} of values of {self._part(body)}"
+                tail = f"the {number_text(share, True)} of {self.cases} where it is highest"
+                return f"the mean of {self._part(body)} in {tail}"
             case "QUANTILE", (body, Number(share)):
-                return f"the {number_text(share, True)} quantile of {self._part(body)}"
+                percent = number_text(share, True)
+                gloss = self._gloss(percent, f"the level that {percent} of {self.cases} do not exceed")
+                return f"the {percent} quantile of {self._part(body)}{gloss}"
+            case "RETURN", ():
+                return f"the {kind.words}{self._gloss(node.name, 'the average total reward of an episode')}"
+            case "ENTROPY", _:
+                varied = f"how varied the {'actions' if self.episodes else 'predictions'} are; 0 if always the same"
+                return f"the {kind.words}{self._gloss(node.name, varied)}"
+            case "ACC", _:
+                return f"the {kind.words}{self._gloss(node.name, 'the share of predictions that are right')}"
+            case "MAE", _:
+                return f"the {kind.words}{self._gloss(node.name, 'how far off a prediction is, on average')}"
             case "RETURN", (Column(name),):
-                return f"the {kind.words} of {name}"
+                return f"the average total {name} of an episode"
             case "ME", _:
                 return f"the {kind.words}{self._gloss(node.name, 'prediction minus actual')}"
         return f"the {kind.words}" + (f" of {in_words(map(self._part, arguments))}" if arguments else "")

@@ -1,12 +1,12 @@
 """Finds the column, value or class that a typed word means, spelt as the table spells it."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 
-from seldonian_core.data.columns import column_kind, text_key
+from seldonian_core.data.columns import text_key
+from seldonian_core.rules.column_facts import ColumnFacts, Names, column_facts
 from seldonian_core.rules.measures import Setting
 from seldonian_core.rules.mistakes import RuleError, close_matches, in_words, mistake
 from seldonian_core.rules.parser import Word
@@ -29,25 +29,10 @@ def as_truth(text: str) -> bool | None:
     return _TRUTHS.get(text_key(text))
 
 
-def _joined(text: str) -> str:
-    """Lets `African_American` stand for "African-American". Signs that change a meaning, as in "<25", are kept."""
-    return re.sub(r"(?<=\w)[ .-]+(?=[^\W\d])|(?<=[^\W\d]) (?=\d)", "_", text_key(text))
-
-
-def spelling(typed: str, choices: Sequence[str]) -> str | None:
-    """The one choice that is the typed text, but for case and spacing."""
-    if typed in choices:
-        return typed
-    for key in (text_key, _joined):
-        wanted = key(typed)
-        if found := [choice for choice in choices if key(choice) == wanted]:
-            return found[0] if len(found) == 1 else None
-    return None
-
-
-def _value_among(typed: str, choices: Sequence[str]) -> str | None:
-    if (found := spelling(typed, choices)) is not None:
+def _value_among(typed: str, names: Names) -> str | None:
+    if (found := names.find(typed)) is not None:
         return found
+    choices = names.all
     number = as_number(typed)
     equal = [choice for choice in choices if as_number(choice) == number] if number is not None else []
     if not equal and as_truth(typed) is not None and all(as_truth(choice) is not None for choice in choices):
@@ -61,11 +46,18 @@ class Lookup:
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.text = text
         self.vocabulary = vocabulary
-        self._categories: dict[str, list[str]] = {}
+        self._classes = Names(vocabulary.classes)
 
     @cached_property
+    def _columns(self) -> Names:
+        return Names(self.vocabulary.table.columns.tolist())
+
+    @property
     def columns(self) -> list[str]:
-        return list(self.vocabulary.table.columns)
+        return self._columns.all
+
+    def facts(self, name: str) -> ColumnFacts:
+        return column_facts(self.vocabulary.table, name)
 
     def mistake(self, node: Syntax, problem: str, suggestion: str = "", fix: str | None = None) -> RuleError:
         return mistake(self.text, node.place, problem, suggestion, fix)
@@ -77,7 +69,7 @@ class Lookup:
         return self.mistake(node, problem, otherwise)
 
     def find_column(self, name: str) -> str | None:
-        return spelling(name, self.columns)
+        return self._columns.find(name)
 
     def column(self, node: Syntax) -> Column:
         if not isinstance(node, Word | Text):
@@ -94,15 +86,12 @@ class Lookup:
     def kind(self, node: Syntax) -> str:
         """What a resolved part of a row expression holds: "number", "category", "date" or "class"."""
         if isinstance(node, Column):
-            return column_kind(self.vocabulary.table[node.name])
+            return self.facts(node.name).kind
         return "class" if isinstance(node, Outcome) and self.vocabulary.setting is Setting.CLASSES else "number"
 
     def categories(self, name: str) -> list[str]:
         """Empty for a column that does not hold categories."""
-        if name not in self._categories:
-            held = self.kind(Column(name)) == "category"
-            self._categories[name] = self.vocabulary.table[name].cat.categories.tolist() if held else []
-        return self._categories[name]
+        return self.facts(name).categories.all
 
     def value(self, subject: Syntax, node: Syntax) -> Number | Text:
         """The literal, in the form in which it is compared with `subject`."""
@@ -119,9 +108,10 @@ class Lookup:
             return Number(self._number(subject, node, typed), place=node.place)
         if kind == "date":
             return Text(self._date(node, typed), place=node.place)
-        choices = self.categories(subject.name) if isinstance(subject, Column) else self.vocabulary.classes
-        found = self._class(typed) if kind == "class" else _value_among(typed, choices)
+        names = self.facts(subject.name).categories if isinstance(subject, Column) else self._classes
+        found = self._class(typed) if kind == "class" else _value_among(typed, names)
         if found is None:
+            choices = names.all
             holder = f'Column "{subject.name}" has no value' if isinstance(subject, Column) else "There is no class"
             guesses = _quoted(close_matches(typed, choices[:5_000]))
             known = f"The choices are {in_words((to_text(Text(choice)) for choice in choices[:5_000]), most=12)}."
@@ -146,9 +136,9 @@ class Lookup:
 
     def _class(self, typed: str) -> str | None:
         classes = self.vocabulary.classes
-        if (found := spelling(typed, classes)) is not None:
+        if (found := self._classes.find(typed)) is not None:
             return found
-        found, truth = _value_among(typed, classes), as_truth(typed)
+        found, truth = _value_among(typed, self._classes), as_truth(typed)
         if len(classes) != 2 or truth is None:
             return found
         if found is not None:
@@ -161,8 +151,8 @@ class Lookup:
     def yes(self, name: str) -> Number | Text | None:
         """The value that means yes, if this is a column of 0/1, true/false or yes/no."""
         if self.kind(Column(name)) == "number":
-            values = self.vocabulary.table[name]
-            return Number(1.0) if ((values == 0) | (values == 1) | values.isna()).all() else None
+            numbers = self.facts(name).few_numbers
+            return Number(1.0) if numbers is not None and set(numbers) <= {0, 1} else None
         categories = self.categories(name)
         if not all(as_truth(category) is not None for category in categories):
             return None
@@ -177,7 +167,7 @@ class Lookup:
         found = [
             Compare("=", Column(column, place=node.place), Text(value), place=node.place)
             for column in self.columns
-            if (value := spelling(typed, self.categories(column))) is not None
+            if (value := self.facts(column).categories.find(typed)) is not None
         ]
         if len(found) == 1:
             return found[0]
@@ -185,10 +175,8 @@ class Lookup:
             options = in_words((f"[{to_text(option)}]" for option in found), "or", most=4)
             raise self.mistake(node, f'"{typed}" is a value of several columns.', f"Say which: {options}.")
         if name is not None:
-            example = (
-                to_text(Compare("=", Column(name), Text(self.categories(name)[0]))) if self.categories(name) else ""
-            )
-            suggestion = f"Compare it with a value, as in {example or to_text(Column(name)) + ' > ...'}."
+            test = f"= {to_text(Text(self.categories(name)[0]))}" if self.categories(name) else "> ..."
+            suggestion = f"Compare it with a value, as in {to_text(Column(name))} {test}."
             raise self.mistake(node, f'Column "{name}" is not a yes/no column.', suggestion)
         known = [*self.columns, *(value for column in self.columns for value in self.categories(column)[:200])]
         guesses = [to_text(Column(guess)) for guess in close_matches(typed, known)]

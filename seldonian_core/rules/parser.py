@@ -79,7 +79,7 @@ class _Slip(Exception):
 
 def _span(*parts: Any) -> Place:
     def place(part: Any) -> Place:
-        return part.place if isinstance(part, Syntax) else (part.start_pos, part.end_pos)
+        return (part.place or (0, 0)) if isinstance(part, Syntax) else (part.start_pos, part.end_pos)
 
     return place(parts[0])[0], place(parts[-1])[1]
 

@@ -46,7 +46,6 @@ from seldonian_core.rules.syntax import (
 )
 from seldonian_core.rules.vocabulary import Estimator, Vocabulary
 
-MAX_NUMBER_GROUPS = 20
 _REDUCTIONS = ("gap", "ratio", "largest", "smallest")
 _GIVES = {Setting.NUMBERS: "predicts a number", Setting.CLASSES: "predicts a class", Setting.ACTIONS: "chooses actions"}
 
@@ -86,10 +85,11 @@ def _has_measure(node: Any) -> bool:
     return any(isinstance(part, Measure) for part in walk(node))
 
 
-def _filtered(node: Syntax, condition: Syntax | None) -> Syntax:
+def filtered(node: Syntax, condition: Syntax | None) -> Syntax:
+    """The expression with each of its base variables kept to the rows that meet the condition."""
     if isinstance(node, Measure):
         return replace(node, where=all_of(node.where, condition))
-    return map_children(node, lambda child: _filtered(child, condition))
+    return map_children(node, lambda child: filtered(child, condition))
 
 
 class _Resolver(RowResolver):
@@ -108,7 +108,7 @@ class _Resolver(RowResolver):
             case Apply(operator, arguments):
                 return Apply(operator, tuple(map(self.quantity, arguments)))
             case Filtered(body, conditions):
-                return _filtered(self._measured(body), all_of(*map(self.condition, conditions)))
+                return filtered(self._measured(body), all_of(*map(self.condition, conditions)))
             case Word():
                 return self._variable(node, node, ())
             case Called(word, arguments):
@@ -182,7 +182,7 @@ class _Resolver(RowResolver):
         kind, name = self.kind(column), to_text(column)
         if kind == "date":
             raise self.mistake(node, "Dates do not form groups.", f'Use a filter, as in [{name} >= "2024-01-01"].')
-        if kind == "number" and self.vocabulary.table[column.name].nunique() > MAX_NUMBER_GROUPS:
+        if kind == "number" and self.facts(column.name).few_numbers is None:
             problem = f'Column "{column.name}" holds too many different numbers for each to be a group.'
             raise self.mistake(node, problem, f"Cut it into bands at edges of your choice: bands({name}, 25, 45).")
         return Grouping(column)
@@ -206,7 +206,7 @@ class _Resolver(RowResolver):
             start, end = word.place or (0, 0)
             head, suffix = Word(word.name[:at], place=(start, start + at)), word.name[at + 1 :]
             if suffix and (found := self._named(node, head, arguments)):
-                return _filtered(found, self.group(Word(suffix, place=(end - len(suffix), end)), suffix))
+                return filtered(found, self.group(Word(suffix, place=(end - len(suffix), end)), suffix))
         known = [kind.name for kind in usable_measures(self.vocabulary)] + list(self.vocabulary.variables)
         guesses = close_matches(word.name, known if node is word else [*known, *FUNCTIONS, *_REDUCTIONS, "current"])
         raise self.unknown(word, f'"{word.name}" is not a base variable.', guesses, self.the_measures())
@@ -214,7 +214,7 @@ class _Resolver(RowResolver):
     def _named(self, node: Syntax, word: Word, arguments: tuple[Syntax, ...]) -> Syntax | None:
         kind, name = MEASURE_NAMES.get(word.name.casefold()), self.find_variable(word)
         if name is None:
-            return kind and self._measure(node, word, kind, arguments)
+            return self._measure(node, word, kind, arguments) if kind else None
         if kind is not None:
             raise self.mistake(word, f'"{name}" is also a built-in base variable.', "Give yours another name.")
         if arguments:

@@ -7,7 +7,8 @@ from operator import ge, gt, le, lt
 from typing import Any
 
 from seldonian_core.intervals.operators import OPERATORS, SUBTRACT, Operator
-from seldonian_core.rules.lookup import Lookup, as_number, as_truth, spelling
+from seldonian_core.rules.column_facts import Names
+from seldonian_core.rules.lookup import Lookup, as_number, as_truth
 from seldonian_core.rules.measures import ACTUAL, MEASURES, PREDICTION, Setting
 from seldonian_core.rules.mistakes import RuleError, close_matches
 from seldonian_core.rules.parser import (
@@ -77,7 +78,7 @@ class RowResolver(Lookup):
         return replace(resolved, place=node.place)
 
     def find_variable(self, word: Word) -> str | None:
-        return spelling(word.name, list(self.vocabulary.variables))
+        return Names(self.vocabulary.variables).find(word.name)
 
     def expand(self, word: Word, name: str, resolve: Callable[[Syntax], Syntax]) -> Syntax:
         """The named formula, resolved. A mistake in it is shown at the place where its name is used."""
@@ -262,7 +263,7 @@ class RowResolver(Lookup):
         name = self.find_column(node.name)
         if name is None or self.categories(name) or not isinstance(left, Column):
             return False
-        return spelling(node.name, self.categories(left.name)) is not None
+        return self.facts(left.name).categories.find(node.name) is not None
 
     def _classes_in_order(self, whole: Syntax, sign: str, outcome: Syntax, limit: Syntax) -> Syntax:
         numbers = {label: as_number(label) for label in self.vocabulary.classes}

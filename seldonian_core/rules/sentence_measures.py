@@ -1,0 +1,133 @@
+"""Which base variables a scanned sentence may be about."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from seldonian_core.rules import sentence_words as words
+from seldonian_core.rules.builder import Direction, Variable
+from seldonian_core.rules.conditions import ERROR_SIZE, Clause, Condition, kind_of
+from seldonian_core.rules.measures import ACTUAL, ERROR, MEASURES, PREDICTION, Argument, Setting
+from seldonian_core.rules.sentence_scan import Mention, Scan
+from seldonian_core.rules.syntax import Column
+from seldonian_core.rules.templates import TEMPLATES, Template, rate_for
+from seldonian_core.rules.vocabulary import Vocabulary
+
+_HIGHER_IS_BETTER = ("TPR", "TNR", "PRECISION", "NPV", "ACC", "ENTROPY")
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A base variable that the sentence may mean. A lower `doubt` is likelier."""
+
+    variable: Variable
+    doubt: float = 0.0
+    stated_as: str = ""  # the sentence limits its "complement", its "root" or its "negative"
+    template: Template | None = None
+    spent: Mention | None = None  # an amount that is part of the variable, and so not the limit
+
+    @property
+    def usual_direction(self) -> Direction:
+        """The way in which people limit the thing that the sentence speaks of."""
+        name = self.variable.name
+        good = name in _HIGHER_IS_BETTER or (name == "RETURN" and self.variable.subject is None)
+        return "at least" if good != (self.stated_as == "complement") else "at most"
+
+
+def topics(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
+    named = scan.meanings("measure")
+    yield from (Topic(Variable(name), -1) for name in named if name in vocabulary.variables)
+    if "ENTROPY" in named:
+        yield Topic(Variable("ENTROPY"))
+    about = {Setting.CLASSES: _about_classes, Setting.NUMBERS: _about_numbers, Setting.ACTIONS: _about_actions}
+    yield from about[vocabulary.setting](scan, vocabulary)
+
+
+def _about_classes(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
+    classes = vocabulary.classes
+    stated, guessed = scan.meanings("class"), scan.meanings("guessed class")
+    # Which class is the good one is often unsaid, so each is offered.
+    labels = list(dict.fromkeys([*stated, *guessed, *(() if stated else classes[::-1])]))
+    named = scan.meanings("measure")
+    for rank, name in enumerate(named):
+        if template := TEMPLATES.get(name.replace(" ", "-")):
+            for place, label in enumerate(labels):
+                yield Topic(Variable("PR", (label,)), place - 0.5, template=template)
+        elif name in ("ACC", "mistakes", "errors"):
+            yield Topic(Variable("ACC"), rank + 0.2, "" if name == "ACC" else "complement")
+        elif name == "CONFUSION" and len(stated) > 1:
+            yield Topic(Variable(name, tuple(stated[:2])), -0.5)
+        elif name in MEASURES and MEASURES[name].arguments == (Argument.CLASS,):
+            if len(classes) == 2:
+                yield Topic(Variable(name), rank)
+            others = labels if len(classes) > 2 else [label for label in stated if label != classes[-1]]
+            for place, label in enumerate(others):
+                yield Topic(rate_for(name, label, vocabulary), rank + place + 0.1)
+    if stated or guessed:
+        for place, label in enumerate(labels):
+            if scan.says(words.WRONGLY):
+                yield Topic(rate_for("FPR", label, vocabulary), place)
+                yield Topic(Variable("FDR", (label,)), place + 1)
+            else:
+                yield Topic(rate_for("PR", label, vocabulary), place + 1.5)
+    elif scan.says(f"wrong|incorrect|{words.WRONGLY}"):
+        yield Topic(Variable("ACC"), 1, "complement")
+
+
+def _tail(scan: Scan, mention: Mention) -> Iterator[Topic]:
+    """A quantile or a CVaR, whose share is the amount nearest to its name."""
+    signed = "MAE" not in scan.meanings("measure") and not re.search(r"\b(?:worst|size)\b", scan.text)
+    amounts = [amount for amount in scan.of("amount") if amount.meaning.unit == "%" or 0 < amount.meaning.value < 1]
+    spent, share = None, 0.5
+    if scan.text[mention.start : mention.end] != "median":
+        if not amounts:
+            return
+        spent = min(amounts, key=lambda amount: (amount.meaning.unit != "%", abs(amount.start - mention.start)))
+        share = round(spent.meaning.value / (100 if spent.meaning.unit else 1), 12)
+    for doubt, subject in enumerate((ERROR, ERROR_SIZE) if signed else (ERROR_SIZE, ERROR)):
+        yield Topic(Variable(mention.meaning, subject=subject, share=share), doubt - 1, spent=spent)
+
+
+def _share_of(*clauses: Clause) -> Variable:
+    return Variable("P", condition=Condition(clauses))
+
+
+def _about_numbers(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
+    yield from (Topic(_share_of(event), -1) for event in scan.meanings("event"))
+    yield from (Topic(_share_of(event), -1, "complement") for event in scan.meanings("near"))
+    for side in () if scan.of("event") else scan.meanings("miss"):
+        if side == "away from":
+            yield Topic(Variable("MAE"))
+        else:
+            yield Topic(Variable("ME"), stated_as="negative" if side == "below" else "")
+            yield Topic(_share_of(Clause(PREDICTION, ">" if side == "above" else "<", other=ACTUAL)), 0.5)
+    for mention in scan.of("measure"):
+        match mention.meaning:
+            case "MSE" | "MAE":
+                yield Topic(Variable(mention.meaning))
+            case "ME":
+                yield Topic(Variable("ME"))
+                yield Topic(Variable("MAE"), 1)
+            case "RMSE":
+                yield Topic(Variable("MSE"), stated_as="root")
+            case "errors" | "mistakes" | "ACC":
+                yield from (Topic(Variable(name), 1 + rank / 4) for rank, name in enumerate(("MAE", "MSE", "ME")))
+            case "mean prediction":
+                yield Topic(Variable("MEAN", subject=PREDICTION))
+            case "VARIANCE":
+                subjects = (ERROR, PREDICTION) if "error" in scan.text else (PREDICTION, ERROR)
+                yield from (Topic(Variable("VARIANCE", subject=node), rank - 1) for rank, node in enumerate(subjects))
+            case "QUANTILE" | "CVAR":
+                yield from _tail(scan, mention)
+
+
+def _about_actions(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
+    columns = [name for name in scan.meanings("column") if kind_of(Column(name), vocabulary) == "number"]
+    yield from (Topic(Variable("RETURN", subject=Column(name)), 0.5) for name in columns if name != vocabulary.reward)
+    if "RETURN" in scan.meanings("measure") or vocabulary.reward in columns:
+        yield Topic(Variable("RETURN"))
+    always = re.search(r"\b(?:(?:every|each|all) steps?|all times|always|throughout|stays?|remains?)\b", scan.text)
+    for clauses in scan.meanings("range"):
+        for doubt, step in enumerate(("all", "any") if always else ("any", "all")):
+            condition = replace(Condition(clauses), step="all" if step == "all" else "any")
+            yield Topic(Variable("P", condition=condition), 1 + doubt)

@@ -1,0 +1,233 @@
+"""Finds in a sentence the table's own names, and the conditions and numbers that go with them."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from seldonian_core.data.limits import MAX_GROUPS
+from seldonian_core.rules import sentence_words as words
+from seldonian_core.rules.conditions import Clause
+from seldonian_core.rules.lookup import Lookup, as_truth
+from seldonian_core.rules.measures import ACTUAL, PREDICTION, Setting
+from seldonian_core.rules.sentence_words import NUMBER, plain
+from seldonian_core.rules.syntax import Column
+from seldonian_core.rules.vocabulary import Vocabulary
+
+_SIGNS = {"<=": words.AT_MOST, ">=": words.AT_LEAST, "<": words.UNDER, ">": words.OVER}
+_LINKS = r"is|are|of|should|must|ever|never|not|drops?|falls?|go(?:es)?|stays?|remains?|rises?|gets?|be|levels?"
+_UNITLESS = rf"({NUMBER})(?! %| points)"
+_LONGEST_NAME = 8
+
+
+@dataclass(frozen=True)
+class Mention:
+    kind: str
+    meaning: Any
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Amount:
+    value: float
+    unit: str  # "%", "points" or nothing
+
+
+@dataclass
+class Scan:
+    """`rest` is the sentence with each mention blotted out, so that no word is read twice."""
+
+    text: str
+    rest: str
+    mentions: list[Mention] = field(default_factory=list)
+
+    def matches(self, pattern: str) -> Iterator[re.Match[str]]:
+        return re.finditer(rf"(?<![\w.])(?:{pattern})(?![\w.])", self.rest)
+
+    def says(self, pattern: str) -> bool:
+        return any(self.matches(pattern))
+
+    def claim(self, kind: str, meaning: Any, start: int, end: int) -> None:
+        self.mentions = [other for other in self.mentions if not start <= other.start < end]
+        self.mentions.append(Mention(kind, meaning, start, end))
+        self.rest = self.rest[:start] + "#" * (end - start) + self.rest[end:]
+
+    def claim_all(self, kind: str, meaning: Any, pattern: str) -> None:
+        for found in self.matches(pattern):
+            self.claim(kind, meaning, *found.span())
+
+    def of(self, kind: str) -> list[Mention]:
+        return sorted((mention for mention in self.mentions if mention.kind == kind), key=lambda found: found.start)
+
+    def meanings(self, kind: str) -> list[Any]:
+        return list(dict.fromkeys(mention.meaning for mention in self.of(kind)))
+
+    def before(self, mention: Mention, pattern: str) -> re.Match[str] | None:
+        return re.search(rf"(?<!\w)(?:{pattern}) $", self.rest[: mention.start])
+
+    def after(self, mention: Mention, pattern: str) -> re.Match[str] | None:
+        return re.compile(rf" (?:{pattern})(?![\w.])").match(self.rest, mention.end)
+
+
+def _singulars(phrase: str) -> list[str]:
+    endings = (("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ern", ""))
+    return [
+        phrase.removesuffix(old) + new for old, new in endings if phrase.endswith(old) and len(phrase) > len(old) + 1
+    ]
+
+
+def _with_synonyms(name: str, families: tuple[tuple[str, ...], ...]) -> list[str]:
+    return [
+        other for family in families if any(form in family for form in (name, *_singulars(name))) for other in family
+    ]
+
+
+def _names(lookup: Lookup) -> dict[str, tuple[str, Any]]:
+    """Each way of naming something in the table, with its kind and meaning. A name itself beats a synonym."""
+    vocabulary = lookup.vocabulary
+    exact: list[tuple[str, str, Any]] = [(plain(name), "measure", name) for name in vocabulary.variables]
+    exact += [(plain(label), "class", label) for label in vocabulary.classes]
+    loose: list[tuple[str, str, Any]] = []
+    for column in lookup.columns:
+        if column == vocabulary.target:
+            continue
+        name = plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
+        exact += [(name, "column", column), (plain(column), "column", column)]
+        short = re.sub(r"^(?:is|has) | (?:cat|category|code|type|group|band|status|name|id)$", "", name)
+        loose += [(other, "column", column) for other in (short, *_with_synonyms(short, words.COLUMN_SYNONYMS))]
+        if len(values := lookup.categories(column)) <= MAX_GROUPS:
+            for value in values:
+                exact.append((plain(value), "value", (column, value)))
+                loose += [
+                    (alias, "value", (column, value)) for alias in _with_synonyms(plain(value), words.VALUE_SYNONYMS)
+                ]
+    usable = (entry for entry in exact + loose if not re.fullmatch(rf"{words.COMMON_WORDS}|{NUMBER}|", entry[0]))
+    return {name: (kind, meaning) for name, kind, meaning in reversed(list(usable))}
+
+
+def _claim_names(scan: Scan, names: dict[str, tuple[str, Any]], lengths: range) -> None:
+    spans = [found.span() for found in re.finditer(r"\S+", scan.text)]
+    for length in lengths:
+        for (start, _), (_, end) in zip(spans, spans[length - 1 :], strict=False):
+            phrase = scan.rest[start:end]
+            if found := next((names[form] for form in (phrase, *_singulars(phrase)) if form in names), None):
+                scan.claim(*found, start, end)
+
+
+def _claim_misspelt(scan: Scan, names: dict[str, tuple[str, Any]]) -> None:
+    for found in scan.matches(r"[^\W\d]{6,30}"):
+        alike = [name for name in names if name[:2] == found[0][:2]][:MAX_GROUPS]
+        for name in difflib.get_close_matches(found[0], alike, n=1, cutoff=0.86):
+            scan.claim(*names[name], *found.span())
+
+
+def _claim_decisions(scan: Scan, vocabulary: Vocabulary) -> None:
+    """Words such as "approval". Where the classes do not show which one is meant, the mention is a guess."""
+    negative, positive = vocabulary.classes
+    named = {plain(label): label for label in vocabulary.classes}
+    if as_truth(positive) is not None:
+        named[plain(vocabulary.target or "")] = positive if as_truth(positive) else negative
+    for pattern, opposite, guess in (
+        (words.YES_WORDS, words.NO_WORDS, positive),
+        (words.NO_WORDS, words.YES_WORDS, negative),
+    ):
+        labels = [label for name, label in named.items() if re.search(rf"\b(?:{pattern})\b", name)]
+        others = [label for name, label in named.items() if re.search(rf"\b(?:{opposite})\b", name)]
+        labels += [negative if label == positive else positive for label in others]
+        scan.claim_all("class" if labels else "guessed class", labels[0] if labels else guess, pattern)
+    scan.claim_all("class", positive, words.POSITIVE_WORDS)
+    for name, label in named.items():
+        if len(name) > 5:
+            scan.claim_all("class", label, re.escape(name[:6]) + r"\w*")
+
+
+def _spare_number(scan: Scan) -> bool:
+    """Whether a number can go into a condition and still leave something to be the limit."""
+    has_default = any(" " in name and name in words.MEASURE_PHRASES for name in scan.meanings("measure"))
+    return len(list(scan.matches(NUMBER))) > 1 or bool(scan.of("today")) or has_default
+
+
+def _claim_miss(scan: Scan) -> None:
+    """ "Over-predict by more than 0.5", and "within 0.5 of the actual value"."""
+    for side, pattern in words.MISS_PHRASES.items():
+        scan.claim_all("miss", side, pattern)
+    sides = scan.meanings("miss")
+    size = rf"({NUMBER})(?! %)(?: points)?"
+    if sides and _spare_number(scan):
+        for found in scan.matches(rf"by (?:more than |over |at least )?{size}(?: or more)?|(?:more than|over) {size}"):
+            scan.claim("event", Clause(PREDICTION, sides[0], (float(found[1] or found[2]),), ACTUAL), *found.span())
+            return
+    if scan.says(rf"{NUMBER} %"):
+        for found in scan.matches(rf"within {size}"):
+            scan.claim("near", Clause(PREDICTION, "away from", (float(found[1]),), ACTUAL), *found.span())
+            return
+
+
+def _claim_range(scan: Scan, anchor: Mention, column: str) -> None:
+    """A test of a numeric column, in the words that follow `anchor`."""
+    subject, links = Column(column), rf"(?:(?:{_LINKS}) )*"
+    tests: list[tuple[str, tuple[str, ...]]] = [
+        (rf"{links}(?:between |from )?{_UNITLESS} (?:and|to) {_UNITLESS}", (">=", "<=")),
+        (rf"{links}{_UNITLESS} (?:{words.OR_MORE})", (">=",)),
+        (rf"{links}{_UNITLESS} (?:{words.OR_LESS})", ("<=",)),
+        *((rf"{links}(?:{pattern}) {_UNITLESS}", (sign,)) for sign, pattern in _SIGNS.items()),
+        (rf"(?:is |of )?{_UNITLESS}", ("=",)),
+    ]
+    for pattern, signs in tests:
+        if found := scan.after(anchor, pattern):
+            if len(signs) == 2 and len(list(scan.matches(NUMBER))) == 2 and not scan.of("today"):
+                return
+            clauses = [Clause(subject, sign, (float(text),)) for sign, text in zip(signs, found.groups(), strict=True)]
+            negations = list(re.finditer(r"\b(?:never|not)\b", found[0]))
+            start = anchor.start if anchor.kind == "column" else anchor.end + 1
+            scan.claim("range", tuple(clauses), start, found.end())
+            if negations:  # "must not drop below 70 more than..." denies the limit, not the test
+                scan.rest = f"{scan.rest[:start]}not {scan.rest[start + 4 :]}"
+            return
+
+
+def _claim_ranges(scan: Scan, lookup: Lookup, names: dict[str, tuple[str, Any]]) -> None:
+    for mention in scan.of("column"):
+        if lookup.facts(mention.meaning).kind == "number" and _spare_number(scan):
+            _claim_range(scan, mention, mention.meaning)
+    kind, age = names.get("age", ("", ""))
+    if kind == "column" and lookup.facts(age).kind == "number":
+        for found in re.finditer(rf"\b(?:{words.PEOPLE})\b|(?= (?:older|younger) than)", scan.text):
+            if _spare_number(scan):
+                _claim_range(scan, Mention("people", None, *found.span()), age)
+
+
+def _claim_yes_no(scan: Scan, lookup: Lookup) -> None:
+    """ "Smokers" and "non-smokers" name the values of a yes/no column, but "by smoker" names the column."""
+    for mention in scan.of("column"):
+        yes = lookup.yes(mention.meaning)
+        if yes is None or scan.before(mention, "by|across|per|each|every") or scan.after(mention, "status|groups?"):
+            continue
+        others = [value for value in lookup.facts(mention.meaning).values if value != yes.value]
+        denied = scan.before(mention, "non|not|not a|without") if others else None
+        meaning = (mention.meaning, others[0] if denied else yes.value)
+        scan.claim("value", meaning, denied.start() if denied else mention.start, mention.end)
+
+
+def scan_sentence(sentence: str, vocabulary: Vocabulary) -> Scan:
+    lookup = Lookup(sentence, vocabulary)
+    names = _names(lookup)
+    scan = Scan(plain(sentence), plain(sentence))
+    _claim_names(scan, names, range(_LONGEST_NAME, 1, -1))
+    scan.claim_all("today", True, words.TODAY)
+    if vocabulary.setting is Setting.NUMBERS:
+        _claim_miss(scan)
+    for name, pattern in words.MEASURE_PHRASES.items():
+        if name != "RETURN" or vocabulary.setting is Setting.ACTIONS:
+            scan.claim_all("measure", name, pattern)
+    _claim_names(scan, names, range(1, 2))
+    if len(vocabulary.classes) == 2:
+        _claim_decisions(scan, vocabulary)
+    _claim_misspelt(scan, names)
+    _claim_ranges(scan, lookup, names)
+    _claim_yes_no(scan, lookup)
+    for found in scan.matches(rf"({NUMBER})(?: (%|points))?"):
+        scan.claim("amount", Amount(float(found[1]), found[2] or ""), *found.span())
+    return scan

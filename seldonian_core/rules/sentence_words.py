@@ -1,0 +1,155 @@
+"""The English that the sentence box knows, and the one plain form into which sentences and names are put."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+NUMBER = r"(?<![\w.])-?\d+(?:\.\d+)?(?![\w.])"
+
+# Where two phrases overlap, the earlier one wins.
+MEASURE_PHRASES = {
+    "four fifths": r"(?:four fifths?|4 / 5(?:ths?)?|80 %) (?:rule|test)|(?:disparate|adverse) impact",
+    "demographic parity": r"(?:demographic|statistical) parity",
+    "equal opportunity": r"equal(?:ity of)? opportunit(?:y|ies)",
+    "predictive equality": r"predictive equality",
+    "equalized odds": r"equal(?:i[sz]ed)? odds",
+    "predictive parity": r"predictive (?:rate )?parity",
+    "FDR": r"false discover(?:y|ies)(?: rates?)?|fdr",
+    "FOR": r"false omissions?(?: rates?)?",
+    "NPV": r"negative predictive values?|npv",
+    "PRECISION": r"positive predictive values?|precision|ppv",
+    "FPR": r"false (?:positive|alarm|alert)s?(?: rates?)?|fprs?|fp rates?|type (?:i|1) errors?(?: rates?)?",
+    "FNR": r"false negatives?(?: rates?)?|fnrs?|fn rates?|type (?:ii|2) errors?(?: rates?)?"
+    r"|(?:miss(?:es|ed|ing)?|overlook(?:s|ed)?)(?: rates?)?",
+    "TPR": r"true positives?(?: rates?)?|tprs?|recall|sensitivity|(?:hit|detection) rates?"
+    r"|catch(?:es)?|caught|detect(?:s|ed)?|finds?|identif(?:y|ies|ied)",
+    "TNR": r"true negatives?(?: rates?)?|tnrs?|specificity",
+    "CONFUSION": r"(?:mis)?(?:classified|labell?ed|predicted|routed|marked|treated) as|mistaken for|confused (?:with|for)",
+    "RMSE": r"rmse|root mean squared? errors?",
+    "MSE": r"(?:mean |average )?squared? errors?|mses?",
+    "VARIANCE": r"variance",
+    "CVAR": r"cvar|conditional value at risk|expected shortfall|worst(?= \d)",
+    "QUANTILE": r"percentile|quantile|median",
+    "MAE": r"(?:mean |average )?absolute (?:error|deviation)s?|maes?|typical (?:error|miss)e?s?",
+    "ME": r"(?:mean|average|signed|systematic) (?:prediction )?errors?|bias",
+    "mistakes": r"(?:error|misclassification|mistake) rates?|misclassif\w+|mistakes?",
+    "ACC": r"accura(?:cy|cies|te|tely)|acc|(?:is|be|are|it) (?:right|correct)|correct(?:ly)?",
+    "mean prediction": r"(?:mean|average) (?:prediction|estimate|predicted \w+)s?",
+    "ENTROPY": r"entropy",
+    "RETURN": r"returns?|rewards?",
+    "PR": r"(?:positive|selection) rates?|pr",
+    "NR": r"negative rates?|nr",
+    "errors": r"errors?",
+}
+_ESTIMATE = r"(?:predict|estimat|valu|pric|shoot|forecast|stat|rat)\w*"
+MISS_PHRASES = {
+    "above": rf"over ?{_ESTIMATE}|too high",
+    "below": rf"under ?{_ESTIMATE}|too low",
+    "away from": r"(?:off|wrong|out|miss(?:es)?|errs?)(?= by)",
+}
+TODAY = r"today|now|current(?:ly)?|existing|baseline|status quo|(?:old|previous|present) \w+|at present|incumbent"
+WRONGLY = r"wrongly|wrongful(?:ly)?|falsely|mistakenly|incorrectly|unfairly|by mistake|in error"
+NEGATION = r"no|not|never|none|nobody|cannot|avoid|without|prevent"
+
+# A negation turns "over" into "at most", but leaves "at most" as it is.
+UNDER = r"under|below|beneath|(?:less|fewer|lower|smaller)(?: \w+){0,3}? than|before|younger than"
+OVER = r"over|above|(?:more|greater|higher|bigger|larger)(?: \w+){0,3}? than|exceed\w*|beyond|after|older than|past"
+AT_MOST = r"at most|up to|max|maximum|cap(?:ped)?|limit(?:ed)?|ceiling|within|tolerance"
+AT_LEAST = r"at least|min|minimum|floor|reach(?:es)?"
+OR_LESS = r"(?:or|and) (?:less|lower|fewer|under|below|younger|smaller)|max|maximum|at most|at worst|tops"
+OR_MORE = r"(?:or|and) (?:more|higher|over|above|older|greater|up)|min|minimum|at least|plus"
+
+GAP_CUES = (
+    r"gaps?|differ\w*|disparit\w+|within|apart|var(?:y|ies|iation)|equal(?:ly)?|same|similar(?:ly)?|alike|spread"
+    r"|parity|give or take|close|match(?:es)?|versus|vs"
+)
+EVERY_CUES = r"every|each|any|all|per|both|regardless|whatever|worst"
+RATIO_CUES = r"ratio|as (?:often|likely|high) as|times"
+EVERYONE_CUES = r"everyone|everybody|overall|whole"
+PEOPLE = (
+    r"aged?|ages|people|persons?|anyone|those|applicants?|patients?|students?|customers?|adults?|users?|candidates?"
+    r"|women|men|borrowers?|defendants?|drivers?|employees?|workers?|clients?"
+)
+
+VALUE_SYNONYMS = (
+    ("f", "female", "woman", "women", "girl", "lady", "ladies", "w"),
+    ("m", "male", "man", "men", "boy"),
+    ("black", "african american"),
+    ("white", "caucasian"),
+    ("hispanic", "latino", "latina", "latinx"),
+    ("child", "children", "kid", "minor"),
+    ("senior", "elderly", "older"),
+    ("flat", "apartment"),
+    ("urban", "city"),
+    ("rural", "countryside"),
+)
+COLUMN_SYNONYMS = (
+    ("sex", "gender"),
+    ("race", "ethnicity", "ethnic group", "racial group", "ethnic", "racial"),
+    ("age", "aged"),
+    ("income", "salary", "earnings", "earning"),
+    ("region", "area"),
+)
+# Words for a decision. Each list also holds the class labels that stand for that decision.
+YES_WORDS = r"approv\w+|accept\w*|grant\w*|hire[ds]?|hiring|admit\w*|admission|shortlist\w*|pass(?:es|ed)?|good"
+NO_WORDS = r"den(?:y|ies|ied|ials?)|reject\w*|refus\w+|declin\w+|turn(?:ed|s)? down|fail(?:s|ed)?|bad"
+POSITIVE_WORDS = r"flag\w*|select\w*|chosen|positives?|alerts?"
+# Too common in sentences to be taken for a column or a value of the same spelling.
+COMMON_WORDS = (
+    r"a|i|an|the|no|not|yes|true|false|and|or|of|in|on|at|to|by|for|is|be|it|as|all|any|other|none|time|rate|more|less"
+    r"|than|may|must|over|under|within|high|low|same|mean|average|points?|each|most|least|up|out|off|group|model"
+)
+
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_COUNTS = {word: count for count, word in enumerate([*_SMALL.split(), "seventeen", "eighteen", "nineteen"])}
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+_COUNTS |= {word: 10 * count for count, word in enumerate(_TENS, 2)}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_SCALES = {"hundred": 100, "k": 1_000, "thousand": 1_000, "million": 1_000_000}
+_SPELLINGS = (
+    (r"can't|won't|n't\b", " not"),
+    (r"'s\b", ""),
+    (r"<=|≤", " at most "),
+    (r">=|≥", " at least "),
+    (r"<", " under "),
+    (r">", " over "),
+    (r"(?<=\d),(?=\d{3}\b)", ""),
+    (r"(?<=\d),(?=\d)", "."),
+    (r"(?<![\w.])\.(?=\d)", "0."),
+    (r"(?<=\d)(?:th|st|nd|rd)(?= percentile| quantile)|\bper ?cent\b", "%"),
+    (r"(?<=\d)\+", " plus "),
+    (r"(?<=[\d%])-(?=\d)", " to "),
+    (r"(?<=\d)(k|pp)\b|([%/])", r" \1\2 "),
+    (r"_|(?<=\w)-|-(?!\d)|\.(?!\d)|[^\w%/.-]", " "),
+    (r"\s+", " "),
+    (r"\b(?:percentage |% )?(?:points?|pts?)\b|\bpp\b", "points"),
+)
+
+
+def _percent(part: str, whole: str | int) -> str:
+    return f"{100 * float(part) / float(whole):.4f} %"
+
+
+def plain(text: str) -> str:
+    """Lower case, with single spaces, no punctuation, and numbers in digits."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'").replace("−", "-")
+    if text.isalpha() and text not in _COUNTS:
+        return text
+    for pattern, replacement in _SPELLINGS:
+        text = re.sub(pattern, replacement, text)
+    text = re.sub(r"\bfour fifths? (?=rule|test)", "80 % ", text)
+    text = re.sub(rf"\b(?:{'|'.join(_COUNTS)})\b", lambda found: str(_COUNTS[found[0]]), text)
+    text = re.sub(r"(?<![\d.])([2-9])0 ([1-9])(?![\d.])", r"\1\2", text)
+    text = re.sub(r"\bhalf a points\b", "0.5 points", text)
+    text = re.sub(
+        rf"({NUMBER}|\ba) ({'|'.join(_SCALES)})\b",
+        lambda found: f"{Decimal(found[1].replace('a', '1')) * _SCALES[found[2]]:f}",
+        text,
+    )
+    text = re.sub(
+        rf"\b(?:(\d|a) ({'|'.join(_PARTS)})s?|half)\b",
+        lambda found: _percent((found[1] or "a").replace("a", "1"), _PARTS[found[2] or "half"]),
+        text,
+    )
+    fraction = r"(?<![\w.])(\d{1,3}) (?:\w+ )??(?:in|out of|/)(?: every)? ([1-9]\d{0,6})(?![\w.])"
+    return re.sub(fraction, lambda found: _percent(found[1], found[2]), text).strip()
