@@ -20,6 +20,7 @@ Kind = Literal["number", "category", "date"]
 LARGEST_EXACT_INTEGER = 2**53
 DATE_TYPE = np.dtype("datetime64[us]")
 _PLAIN_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATE_OBJECTS = {"date", "datetime", "datetime64"}
 
@@ -38,7 +39,7 @@ def text_key(value: object) -> str:
     """The key under which spellings of one value meet: `Male` and `MALE `, or 1, 1.0 and "1". "01" stays apart."""
     text = spelling(value)
     if not text.isascii():
-        return unicodedata.normalize("NFC", text.casefold())
+        text = unicodedata.normalize("NFC", text.translate(_FULL_WIDTH).casefold())
     if "." in text and _PLAIN_DECIMAL.fullmatch(text):
         text = text.rstrip("0").rstrip(".")
     return "0" if text == "-0" else text.lower()

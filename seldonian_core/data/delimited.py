@@ -10,8 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from charset_normalizer import from_bytes
-from clevercsv.consistency import ConsistencyDetector
-from clevercsv.dialect import SimpleDialect
 
 from seldonian_core.data.columns import quoted
 from seldonian_core.data.layout import EMPTY_FILE, HEAD_ROWS, Grid, find_header
@@ -35,12 +33,14 @@ def read_delimited(content: bytes, encoding: str | None) -> Grid:
     lines = list(islice(iter(lambda: stream.readline(_LONGEST_LINE), ""), HEAD_ROWS))
     if not lines:
         raise InputError(EMPTY_FILE)
-    if any("\x00" in line for line in lines):
-        raise InputError(f"The file is not a table of text. {_RESAVE}")
+    if binary := next((number for number, line in enumerate(lines, 1) if "\x00" in line), None):
+        raise InputError(f"Line {binary} holds a zero byte, so the file is damaged or is not text. {_RESAVE}")
+    if long := next((number for number, line in enumerate(lines, 1) if len(line) == _LONGEST_LINE), None):
+        raise InputError(f"Line {long} is longer than {_LONGEST_LINE:,} characters, which is the limit. {_RESAVE}")
     delimiter = _delimiter(lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
-        head, line_ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+        head, line_ends = zip(*((_within_limit(row), reader.line_num) for row in reader), strict=True)
     except csv.Error as error:
         raise InputError(f"Line {reader.line_num} is too long, or a quotation mark above it is not closed.") from error
     if _pads_quotes(lines, head, delimiter):
@@ -49,10 +49,14 @@ def read_delimited(content: bytes, encoding: str | None) -> Grid:
     names = head[header]
     widths = Counter(len(row) for row in head[header + 1 :] if sum(bool(cell.strip()) for cell in row) > 1)
     width = len(names) if len(names) in widths or not widths else widths.most_common(1)[0][0]
-    check_size(0, width)
     grid = _read_body(content, delimiter, width, line_ends[header], header + 2)
     grid.names = _fit_names(names, grid)
     return _with_notes(grid, notes)
+
+
+def _within_limit(row: list[str]) -> list[str]:
+    check_size(0, len(row))
+    return row
 
 
 def _with_notes(grid: Grid, notes: list[str]) -> Grid:
@@ -105,9 +109,13 @@ def _delimiter(lines: list[str]) -> str:
     present = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
     if len(present) < 2:
         return present[0] if present else ","
+    # Loading this takes longer than reading most files, and most files need no choice made.
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
     dialects = [SimpleDialect(delimiter, '"', "") for delimiter in present]
     scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
-    return max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter
+    return max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter or ","
 
 
 def _read_body(body: bytes, delimiter: str, width: int, skipped: int, first_row: int) -> Grid:
@@ -164,8 +172,8 @@ def _judge_odd_row(row: pyarrow.csv.InvalidRow, number: int, delimiter: str, gri
             grid.notes.append(f"Dropped row {number:,} ({quoted(row.text)}), a note below the table.")
             return
     raise InputError(
-        f"Row {number:,} has {row.actual_columns} cells where the table has {row.expected_columns}: {quoted(row.text)}. "
-        f"Complete that row, or put quotation marks round any value that contains {delimiter!r}."
+        f"Row {number:,} has {row.actual_columns} cells where the table has {row.expected_columns}: "
+        f"{quoted(row.text)}. Complete that row, or put quotation marks round any value that contains {delimiter!r}."
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from seldonian_core.data.columns import as_days, as_numbers, key_digest, keyed, quoted, text_key
 from seldonian_core.errors import InputError
 
-Values = np.ndarray | pd.Categorical
+Values: TypeAlias = np.ndarray | pd.Categorical
 
 # A category seen fewer times than this gives a weight that is mostly noise.
 FEWEST_ROWS_PER_CATEGORY = 5

@@ -60,6 +60,10 @@ class WrittenNumbers:
 
 
 def written_numbers(texts: pa.Array) -> WrittenNumbers:
+    # Only full-width digits are folded: the same folding would turn 10² into 102.
+    wide = pc.match_substring_regex(texts, "^[！-～]+$")
+    if pc.any(wide).as_py():
+        texts = pc.if_else(wide, pc.utf8_normalize(texts, "NFKC"), texts)
     found = pc.extract_regex(texts, _PARTS)
     part = {field.name: pc.struct_field(found, field.name).fill_null("") for field in found.type}
     marks = pc.binary_join_element_wise(part["before"], part["inner"], part["after"], "")

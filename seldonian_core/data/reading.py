@@ -147,14 +147,16 @@ def _read_parquet(content: bytes) -> pd.DataFrame:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
         about = file.metadata
         check_size(about.num_rows, about.num_columns)
-        if sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)) > MAX_PARQUET_UNPACKED_BYTES:
-            raise InputError(
-                f"The file unpacks to more than {MAX_PARQUET_UNPACKED_BYTES >> 30} GB, which is the limit. "
-                "Remove columns that are not needed."
-            )
-        stored = file.read()
+        _check_unpacked(sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups)))
+        for column in file.schema_arrow:
+            if pa.types.is_nested(column.type):
+                raise InputError(f"Column {quoted(column.name)} holds lists or records. Give each cell one value.")
+        # A long text that is stored once may fill millions of cells, so texts are measured before they are copied out.
+        texts = [place for place in range(about.num_columns) if file.schema.column(place).physical_type == "BYTE_ARRAY"]
+        stored = pyarrow.parquet.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read()
+        _check_unpacked(sum(_full_size(chunk) for column in stored.columns for chunk in column.chunks))
         columns = {
-            name: _plain(column, name).to_pandas(date_as_object=False)
+            name: _plain(column).to_pandas(date_as_object=False)
             for name, column in zip(unique_names(stored.column_names), stored.columns, strict=True)
             if not name.startswith("__index_level_")
         }
@@ -165,9 +167,23 @@ def _read_parquet(content: bytes) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _plain(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
-    if pa.types.is_nested(column.type):
-        raise InputError(f"Column {quoted(name)} holds lists or records. Give each cell one value.")
+def _check_unpacked(size: int) -> None:
+    if size > MAX_PARQUET_UNPACKED_BYTES:
+        raise InputError(
+            f"The file unpacks to more than {MAX_PARQUET_UNPACKED_BYTES >> 30} GB, which is the limit. "
+            "Remove columns that are not needed."
+        )
+
+
+def _full_size(cells: pa.Array) -> int:
+    import pyarrow.compute as pc
+
+    if not pa.types.is_dictionary(cells.type):
+        return cells.nbytes
+    return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+
+
+def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(column.type):
         return column.cast(column.type.value_type)
     return column.cast(pa.string()).cast(pa.float64()) if pa.types.is_decimal(column.type) else column

@@ -15,6 +15,8 @@ from seldonian_core.data.limits import MAX_SHEET_CELLS, MAX_XLSX_UNPACKED_BYTES,
 from seldonian_core.errors import InputError
 
 _CELL_ADDRESS = re.compile(rb"""\sr=["']([A-Z]{1,3})([0-9]{1,10})["']""")
+_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<]{0,200}<(?:\w+:)?v>([0-9]{1,10})<""")
+_SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _NOT_A_WORKBOOK = "The file is not a readable .xlsx workbook. Open it in its own program, and save it as .xlsx or CSV."
 
 
@@ -63,27 +65,40 @@ def _check_unpacked_size(content: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(_NOT_A_WORKBOOK)
-        if sum(part.file_size for part in archive.infolist()) > MAX_XLSX_UNPACKED_BYTES:
-            raise InputError(
-                f"The workbook unpacks to more than {MAX_XLSX_UNPACKED_BYTES >> 20} MB, which is the limit. "
-                "Save the sheet as CSV."
-            )
-        for name in archive.namelist():
+        unpacked = sum(part.file_size for part in archive.infolist())
+        _check_bytes(unpacked)
+        names = [name for name in archive.namelist() if name.endswith(".xml")]
+        shared = b"".join(archive.read(name) for name in names if name.lower().endswith("sharedstrings.xml"))
+        lengths = np.diff([0, *(end.end() for end in _SHARED_TEXT_END.finditer(shared)), len(shared)])
+        for name in names:
+            cells, text_bytes = _measure(archive, name, lengths)
             # The reader allocates a sheet's whole rectangle, so one far-off cell in a tiny file could fill the memory.
-            if name.endswith(".xml") and _rectangle(archive, name) > MAX_SHEET_CELLS:
+            if cells > MAX_SHEET_CELLS:
                 raise InputError(
                     f"A sheet of the workbook spans more than {MAX_SHEET_CELLS:,} cells, which is the limit. "
                     "Delete stray cells far from the table, or save the sheet as CSV."
                 )
+            _check_bytes(text_bytes)
 
 
-def _rectangle(archive: zipfile.ZipFile, name: str) -> int:
-    height, letters, tail = 0, set(), b""
+def _check_bytes(unpacked: int) -> None:
+    if unpacked > MAX_XLSX_UNPACKED_BYTES:
+        raise InputError(
+            f"The workbook unpacks to more than {MAX_XLSX_UNPACKED_BYTES >> 20} MB, which is the limit. "
+            "Save the sheet as CSV."
+        )
+
+
+def _measure(archive: zipfile.ZipFile, name: str, lengths: np.ndarray) -> tuple[int, int]:
+    """The cells in a sheet's rectangle, and the size of its shared texts once each cell has its own copy."""
+    height, text_bytes, tail = 0, 0, b""
+    letters: set[bytes] = set()
     with archive.open(name) as part:
         while block := part.read(2**22):
             addresses = _CELL_ADDRESS.findall(tail + block)
             letters.update(column for column, _ in addresses)
             height = max(height, max((int(row) for _, row in addresses), default=0))
+            text_bytes += int(lengths.take(np.array(_SHARED_TEXT.findall(block), np.int64), mode="clip").sum())
             tail = block[-32:]
     widths = (sum((letter - 64) * 26**power for power, letter in enumerate(column[::-1])) for column in letters)
-    return height * max(widths, default=0)
+    return height * max(widths, default=0), text_bytes

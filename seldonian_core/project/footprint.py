@@ -1,13 +1,13 @@
 """The hashes by which a table's rows are known again after the table has been edited.
 
 A *view* is a set of columns, with one hash for each row's values in them. A table is recorded under several views,
-chosen so that a change to any one column leaves some view whole. No hash of a row's single cell is kept, except for
-identifiers and for values so varied that one is enough to tell rows apart: such hashes would be a copy of the table.
+chosen so that a change to any one column leaves some view whole. A hash of every cell would match more edits, but
+would amount to a copy of the table that outlives its deletion.
 """
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -166,7 +166,7 @@ class Footprint:
             bits = self.witnesses(label, first_distinct(self.keys([label]).keys), list(range(len(self.columns))))
             views.append(View([label], [np.packbits(row).tobytes().hex() for row in bits]))
         short = [
-            Column(**vars(column) | {"values": column.values[:SKETCH_VALUES], "counts": column.counts[:SKETCH_VALUES]})
+            replace(column, values=column.values[:SKETCH_VALUES], counts=column.counts[:SKETCH_VALUES])
             for column in self.columns
         ]
         return Outline(len(self.order), short, views)

@@ -26,7 +26,8 @@ _MOST_INDEX_BYTES = 2**26
 
 def export_record(ledger: Ledger) -> bytes:
     """Everything recorded that bears on the ledger's table."""
-    saved, entries = io.BytesIO(), []
+    saved = io.BytesIO()
+    entries: list[dict[str, Any]] = []
     with ledger.store.transaction(write=False) as connection, zipfile.ZipFile(saved, "w") as archive:
         records = Records(connection)
         for record in ledger.related_records():
@@ -105,7 +106,8 @@ def _import_one(records: Records, entry: dict[str, Any], archive: zipfile.ZipFil
         _require(_fits(attempt, Attempt) and attempt.delta >= 0 and attempt.planned >= 1)
         rows = array(f"attempt{number}", np.dtype(np.uint8), -(-outline.rows // 8))
         records.connection.execute(
-            "INSERT INTO attempts VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET document = excluded.document WHERE ?",
+            "INSERT INTO attempts VALUES (?, ?, ?, ?, ?) ON CONFLICT "
+            "DO UPDATE SET document = excluded.document WHERE ?",
             (attempt.id, key, attempt.created, json.dumps(asdict(attempt)), rows.tobytes(), attempt.cut_short),
         )
 

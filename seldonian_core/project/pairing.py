@@ -9,13 +9,17 @@ from seldonian_core.project.footprint import SKETCH_VALUES, Column
 _FEW_VALUES = 0.02
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pairing:
-    """`places` maps recorded columns to the table's. The `whole` ones show no sign of rounding or recoding."""
+    """`places` maps recorded columns to the table's. The `whole` ones show no sign of rounding or recoding.
+
+    `nested` says that in each whole column, one table's values all seem to be among the other's.
+    """
 
     places: dict[int, int]
     whole: set[int]
     named_alike: set[int]
+    nested: bool = True
 
 
 class ColumnFinder:
@@ -51,6 +55,7 @@ class ColumnFinder:
                 recoded = contained < 0.5 and max(before.collision, now.collision) > _FEW_VALUES
                 if before.digest == now.digest or (before.decimals == now.decimals and not recoded):
                     pairing.whole.add(old)
+                    pairing.nested &= contained == 1 or before.is_label
                 if before.name == now.name:
                     pairing.named_alike.add(old)
         return pairing

@@ -88,6 +88,8 @@ def test_notes_say_what_was_done_and_nothing_else():
         (["1 234,5 €", "−3 €"], [1234.5, -3]),
         (["($1,200.00)", "-$5", "$-6"], [-1200, -5, -6]),
         (["1'234.5", "12,34,567.5", "1E3"], [1234.5, 1234567.5, 1000]),
+        (["１２．５", "3"], [12.5, 3]),
+        (["Male", "Ｍａｌｅ", "Male"], ["Male"] * 3),
         (["007", "12", "7"], ["007", "12", "7"]),
         (["9007199254740993", "9007199254740992"], ["9007199254740993", "9007199254740992"]),
         (["None", "Some"], ["None", "Some"]),
@@ -160,6 +162,8 @@ def test_a_stray_word_is_named_with_its_row_and_can_be_emptied():
         (column("$5", "€6"), "mixes units"),
         (column("5%", "6"), "mixes units"),
         (column("1", "2", "inf"), '"inf" in row 4'),
+        ("a," * 2**20, "longer than"),
+        ("a,b\n1,\x002", "Line 2 holds a zero byte"),
         (b"%PDF-1.7", "PDF"),
         (b"PK\x03\x04 broken", "xlsx"),
         (b"PAR1 broken", "Parquet"),
@@ -209,6 +213,18 @@ def test_workbooks_that_unpack_too_large_are_refused(monkeypatch):
         read(saved.getvalue())
     unpacked = sum(part.file_size for part in zipfile.ZipFile(saved).infolist())
     monkeypatch.setattr("seldonian_core.data.workbook.MAX_XLSX_UNPACKED_BYTES", unpacked - 1)
+    with pytest.raises(InputError, match="unpacks to more"):
+        read(saved.getvalue())
+
+
+def test_a_long_text_stored_once_counts_for_every_cell_that_holds_it():
+    texts = pd.DataFrame({"text": pd.Categorical.from_codes(np.zeros(100_000, int), ["x" * 30_000])})
+    with pytest.raises(InputError, match="unpacks to more"):
+        read(texts.to_parquet())
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>a</t></si><si><t>{'x' * 30_000}</t></si></sst>")
+        archive.writestr("xl/worksheets/sheet1.xml", '<c t="s"><v>1</v></c>' * 20_000)
     with pytest.raises(InputError, match="unpacks to more"):
         read(saved.getvalue())
 

@@ -116,6 +116,13 @@ def test_an_unrelated_table_with_the_same_ids_is_fresh():
     assert found.fresh.all() and found.question is None
 
 
+def test_another_table_on_the_same_subject_raises_no_question():
+    use(people(0))
+    other = people(1)[["sex", "age", "paid"]].assign(rent=people(2).debt, cars=people(3).age)
+    found = ledger(other).recognise()
+    assert found.fresh.all() and found.question is None
+
+
 def test_an_identifier_tells_alike_rows_apart_and_outlasts_many_changes():
     use(numbered(coins(0)))
     longer = numbered(appended(coins(0), coins)).sample(frac=1, random_state=0)
