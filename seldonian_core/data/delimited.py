@@ -17,7 +17,7 @@ from seldonian_core.data.limits import check_size
 from seldonian_core.errors import InputError
 
 _DELIMITERS = ",;\t|"
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]
 _SNIFFED_LINES = 40
 _LONGEST_LINE = 2**20
 _MOST_ODD_ROWS = 10_000
@@ -86,10 +86,11 @@ def _rewritten(content: bytes, delimiter: str) -> bytes:
 
 
 def _as_utf8(content: bytes, chosen: str | None, notes: list[str]) -> bytes:
-    # The threshold is lifted because a table is mostly digits and punctuation, which the library takes for noise.
-    text = from_bytes(
+    # The library's scores are made for prose. On a table they reject digits as noise, and garble a valid "€".
+    readings = from_bytes(
         content, cp_isolation=[chosen] if chosen else _ENCODINGS, threshold=100, preemptive_behaviour=False
-    ).best()
+    )
+    text = min(readings, key=lambda reading: bool(chosen) or _ENCODINGS.index(reading.encoding), default=None)
     if text is None:
         raise InputError(f"The file is not text in {chosen or 'UTF-8, UTF-16 or Windows-1252'}. {_RESAVE}")
     if not chosen and not text.encoding.startswith("utf"):

@@ -83,9 +83,9 @@ def _doubt(
 ) -> Match | None:
     described = recorded.views[0].columns
     narrower = min(len(described), len(table.described))
-    names = len(pairing.named_alike.intersection(described)) / narrower
+    names = pairing.named_alike.intersection(described)
     # Tables on one subject share some names, so short of nearly all, the values must bear the likeness out.
-    named_alike = names >= 0.8 or (names > 0.5 and pairing.nested)
+    named_alike = len(names) >= 0.8 * narrower or (len(names & pairing.whole) > 0.5 * narrower and pairing.nested)
     all_paired = pairing.whole.issuperset(described) and len(described) == len(table.described)
     if whole is not None and overlaps[whole] in (_Overlap.ALIKE, _Overlap.SAME_COUNTS) and (named_alike or all_paired):
         return Match({whole: usable[whole]}, sure=False)

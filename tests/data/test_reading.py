@@ -103,6 +103,19 @@ def test_cell_values(cells, expected):
     assert read(column(*cells)).table["v"].tolist() == expected
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("text", ["a €", "£ b", "é", "°C", "µm", "Straße", "a – b", "“q”", "½ day", "Ærø ×"])
+@pytest.mark.parametrize("rows", [1, 500])
+def test_signs_and_letters_survive_every_encoding(text, encoding, rows):
+    assert read(column(*["word"] * rows, text).encode(encoding)).table["v"].iloc[-1] == text
+
+
+def test_a_chosen_encoding():
+    assert read_table(io.BytesIO(column("Łódź").encode("cp1250")), encoding="windows-1250")["v"][0] == "Łódź"
+    with pytest.raises(InputError, match="not text in klingon"):
+        read_table(io.BytesIO(CLEAN.encode()), encoding="klingon")
+
+
 def test_na_among_words_is_empty():
     assert read(column("NA", "male", "female")).table["v"].isna().tolist() == [True, False, False]
 

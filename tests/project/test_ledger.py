@@ -116,9 +116,10 @@ def test_an_unrelated_table_with_the_same_ids_is_fresh():
     assert found.fresh.all() and found.question is None
 
 
-def test_another_table_on_the_same_subject_raises_no_question():
+@pytest.mark.parametrize("shared", [["sex", "age", "paid"], ["sex", "maths", "essay"]])
+def test_another_table_on_the_same_subject_raises_no_question(shared):
     use(people(0))
-    other = people(1)[["sex", "age", "paid"]].assign(rent=people(2).debt, cars=people(3).age)
+    other = people(1)[shared].round().assign(rent=people(2).debt, cars=people(3).age)
     found = ledger(other).recognise()
     assert found.fresh.all() and found.question is None
 
