@@ -111,7 +111,7 @@ def operators_for(subject: Syntax, vocabulary: Vocabulary) -> list[Comparison]:
     """The operators that fit what the subject holds, the likeliest first."""
     kind = kind_of(subject, vocabulary)
     offered = [Comparison(key, words) for key, words in _ORDERS.get(kind, {}).items()]
-    offered += _DISTANCES if kind == "number" else ()
+    offered += _DISTANCES if kind == "number" and others_for(subject, vocabulary) else ()
     offered = [*_SAME, *_LISTS, *offered] if values_for(subject, vocabulary) else [*offered, *_SAME]
     return [*offered, *_BLANKS] if isinstance(subject, Column) else offered
 
@@ -201,7 +201,7 @@ def from_condition(node: Syntax | None, nesting: int = 1) -> Condition | None:
     if isinstance(node, Logic) and node.word == "not":
         node, form = node.arguments[0], replace(form, negated=True)
     if isinstance(node, Steps) and node.word != "total" and not _clause_of(node):
-        node, form = node.body, replace(form, step=node.word)
+        form, node = replace(form, step=node.word), node.body
     members: tuple[Syntax, ...] = (node,)
     if isinstance(node, Logic) and node.word != "not":
         members, form = node.arguments, replace(form, join=node.word)

@@ -1,7 +1,7 @@
 """Learns a short condition from example outcomes that the user marks as fine or undesirable.
 
 Conditions of up to three clauses are weighed by how short they are and how few marks they contradict. The next
-questions are the rows on which the near-best ones disagree most (query by committee: Seung, Opper and Sompolinsky, 1992).
+questions are the rows on which the near-best ones disagree most (query by committee).
 """
 
 import math
@@ -48,7 +48,7 @@ class _Guess:
 
     def flags(self, table: np.ndarray) -> np.ndarray:
         rows = table[list(self.clauses)]
-        return rows.all(axis=0) if self.join == "and" else rows.any(axis=0)
+        return (np.logical_and if self.join == "and" else np.logical_or).reduce(rows)
 
 
 def _roundest(low: float, high: float) -> tuple[float, int]:
@@ -147,7 +147,7 @@ def _search(table: np.ndarray, costs: np.ndarray, bad: np.ndarray, noise: np.nda
     """A beam search. `table` holds the marked rows only. `noise` on each clause's cost varies what is kept."""
     stated = costs + noise
     singles = stated + _MISTAKE * (table != bad).sum(axis=1)
-    found = {((int(place),), "and"): float(singles[place]) for place in _cheapest(singles, _KEPT)}
+    guesses = [_Guess(float(singles[place]), (int(place),)) for place in _cheapest(singles, _KEPT)]
     for join in _JOINS:
         # A further clause can mend the false alarms of an `and` and the misses of an `or`, but not the reverse.
         lasting = (~table & bad if join == "and" else table & ~bad).sum(axis=1)
@@ -161,10 +161,9 @@ def _search(table: np.ndarray, costs: np.ndarray, bad: np.ndarray, noise: np.nda
             for row, column in zip(*np.unravel_index(_cheapest(total, _KEPT), total.shape), strict=True):
                 if partners[column] not in beam[row]:
                     grown[tuple(sorted((*beam[row], int(partners[column]))))] = float(total[row, column])
-            found |= {(clauses, join): cost for clauses, cost in grown.items()}
+            guesses += [_Guess(cost, clauses, join) for clauses, cost in grown.items()]
             if not (beam := list(grown)):
                 break
-    guesses = (_Guess(cost, clauses, "and" if join == "and" else "or") for (clauses, join), cost in found.items())
     return sorted(guesses, key=lambda guess: (guess.cost, guess.clauses))
 
 

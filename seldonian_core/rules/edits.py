@@ -37,7 +37,8 @@ def limit_of(statement: Statement, end: End = "high") -> Limit | None:
     """The rule's constant limit or its slack. `end` picks one of the two limits of a "between" rule."""
     rule = upright(statement)
     if between := _between(rule):
-        return Limit(between[2 if end == "high" else 0].value, end == "high")
+        low, _, high = between
+        return Limit(high.value, True) if end == "high" else Limit(low.value, False)
     if len(rule.signs) != 1:
         return None
     right, sign = rule.terms[1], rule.signs[0]

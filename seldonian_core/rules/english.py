@@ -285,7 +285,8 @@ class _Reader:
                 gloss = self._gloss(percent, f"the level that {percent} of {self.cases} do not exceed")
                 return f"the {percent} quantile of {self._part(body)}{gloss}"
             case "RETURN", ():
-                return f"the {kind.words}{self._gloss(node.name, 'the average total reward of an episode')}"
+                meaning = "the average total reward of an episode, after any discount"
+                return f"the {kind.words}{self._gloss(node.name, meaning)}"
             case "ENTROPY", _:
                 varied = f"how varied the {'actions' if self.episodes else 'predictions'} are; 0 if always the same"
                 return f"the {kind.words}{self._gloss(node.name, varied)}"
@@ -294,7 +295,7 @@ class _Reader:
             case "MAE", _:
                 return f"the {kind.words}{self._gloss(node.name, 'how far off a prediction is, on average')}"
             case "RETURN", (Column(name),):
-                return f"the average total {name} of an episode"
+                return f"the average total {name} of an episode{self._gloss(node.name, 'after any discount')}"
             case "ME", _:
                 return f"the {kind.words}{self._gloss(node.name, 'prediction minus actual')}"
         return f"the {kind.words}" + (f" of {in_words(map(self._part, arguments))}" if arguments else "")

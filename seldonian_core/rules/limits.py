@@ -33,7 +33,8 @@ def outside_limits(node: Syntax) -> tuple[Number, Syntax, Number] | None:
 
 def with_slack(reference: Syntax, sign: str, slack: float) -> Syntax:
     """The right side of a rule that may fall short of `reference` by `slack`."""
-    return Apply(ADD if sign == "<=" else SUBTRACT, (reference, Number(slack))) if slack else reference
+    move = ADD if (sign == "<=") == (slack > 0) else SUBTRACT
+    return Apply(move, (reference, Number(abs(slack)))) if slack else reference
 
 
 def without_slack(right: Syntax, sign: str) -> tuple[Syntax, float]:

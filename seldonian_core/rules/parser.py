@@ -179,8 +179,8 @@ class _Build(Transformer):
             raise _Slip(_span(*parts), "This number is too large.", "Use one under 1e308.")
         if percent:
             # Moving the decimal point makes 0.7% equal 0.007, which dividing by 100 does not.
-            digits, _, exponent = repr(value).partition("e")
-            value = float(f"{digits}e{int(exponent or 0) - 2}")
+            digits, _, exponent = typed.rstrip(" %").lower().partition("e")
+            value = float(f"{digits}e{int(exponent or 0) - 2}") if value and len(exponent) < 100 else value / 100
         return Number(value, percent, place=_span(*parts))
 
     def text(self, parts: list[Any]) -> Syntax:

@@ -8,9 +8,9 @@ from seldonian_core.rules import sentence_words as words
 from seldonian_core.rules.builder import Direction, Variable
 from seldonian_core.rules.conditions import ERROR_SIZE, Clause, Condition, kind_of
 from seldonian_core.rules.measures import ACTUAL, ERROR, MEASURES, PREDICTION, Argument, Setting
-from seldonian_core.rules.sentence_scan import Mention, Scan
+from seldonian_core.rules.sentence_scan import Mention, Scan, likely_benefit
 from seldonian_core.rules.syntax import Column
-from seldonian_core.rules.templates import TEMPLATES, Template, rate_for
+from seldonian_core.rules.templates import QUALITY, TEMPLATES, Template, rate_for
 from seldonian_core.rules.vocabulary import Vocabulary
 
 _HIGHER_IS_BETTER = ("TPR", "TNR", "PRECISION", "NPV", "ACC", "ENTROPY")
@@ -40,14 +40,50 @@ def topics(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
     if "ENTROPY" in named:
         yield Topic(Variable("ENTROPY"))
     about = {Setting.CLASSES: _about_classes, Setting.NUMBERS: _about_numbers, Setting.ACTIONS: _about_actions}
-    yield from about[vocabulary.setting](scan, vocabulary)
+    found = list(about[vocabulary.setting](scan, vocabulary))
+    yield from found
+    if not found and scan.of("today"):
+        yield Topic(Variable(QUALITY[vocabulary.setting][0]), 2)
+
+
+def _decision_and_truth(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
+    """Rates that are spelt out: "qualified people are rejected", or "approved loans that default"."""
+    deciding = f"{words.YES_WORDS}|{words.NO_WORDS}|{words.POSITIVE_WORDS}"
+    mentions = scan.of("class")
+    decisions = [
+        mention
+        for mention in mentions
+        if re.fullmatch(deciding, scan.text[mention.start : mention.end])
+        or scan.before(mention, rf"(?:{words.PREDICTING})(?: \w+){{0,2}}")
+    ]
+    truths = [mention for mention in mentions if mention not in decisions]
+    right = [found for found in scan.of("measure") if re.match("right|correct", scan.text[found.start :])]
+    if right and mentions:
+        yield Topic(rate_for("PRECISION" if decisions else "TPR", (decisions or truths)[0].meaning, vocabulary), 0.1)
+    if not decisions or not truths:
+        return
+    decision, truth = decisions[0], truths[0]
+    if re.search(r"\bas (?:\w+ )?$", scan.text[: truth.start]) and len(truths) == 1:
+        return  # "flagged as fraud" is one decision
+    # The rate is among whichever the sentence takes its share of.
+    among = re.search(r"% of|\b(?:when|among|of those|of the)\b", scan.text)
+    later = [mention for mention in (decision, truth) if among and mention.start > among.start()]
+    given = min(later or [decision, truth], key=lambda mention: mention.start)
+    agree = decision.meaning == truth.meaning
+    if given is decision and (later or re.search("turn|actual|really|later|go on", scan.text)):
+        yield Topic(rate_for("PRECISION" if agree else "FDR", decision.meaning, vocabulary), 0.3)
+    elif agree or len(vocabulary.classes) == 2:
+        yield Topic(rate_for("TPR" if agree else "FNR", truth.meaning, vocabulary), 0.3)
+    else:
+        yield Topic(Variable("CONFUSION", (truth.meaning, decision.meaning)), 0.3)
 
 
 def _about_classes(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
     classes = vocabulary.classes
-    stated, guessed = scan.meanings("class"), scan.meanings("guessed class")
+    stated = scan.meanings("class")
     # Which class is the good one is often unsaid, so each is offered.
-    labels = list(dict.fromkeys([*stated, *guessed, *(() if stated else classes[::-1])]))
+    labels = list(dict.fromkeys([*stated, *(likely_benefit(vocabulary) if len(classes) == 2 else classes)]))
+    yield from _decision_and_truth(scan, vocabulary)
     named = scan.meanings("measure")
     for rank, name in enumerate(named):
         if template := TEMPLATES.get(name.replace(" ", "-")):
@@ -60,23 +96,23 @@ def _about_classes(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
         elif name in MEASURES and MEASURES[name].arguments == (Argument.CLASS,):
             if len(classes) == 2:
                 yield Topic(Variable(name), rank)
-            others = labels if len(classes) > 2 else [label for label in stated if label != classes[-1]]
+            others = (stated or labels) if len(classes) > 2 else [label for label in stated if label != classes[-1]]
             for place, label in enumerate(others):
                 yield Topic(rate_for(name, label, vocabulary), rank + place + 0.1)
-    if stated or guessed:
+    if stated:
         for place, label in enumerate(labels):
             if scan.says(words.WRONGLY):
                 yield Topic(rate_for("FPR", label, vocabulary), place)
-                yield Topic(Variable("FDR", (label,)), place + 1)
+                yield Topic(rate_for("FDR", label, vocabulary), place + 1)
             else:
-                yield Topic(rate_for("PR", label, vocabulary), place + 1.5)
+                yield Topic(rate_for("PR", label, vocabulary), 1.5 + place + 2 * (label not in stated))
     elif scan.says(f"wrong|incorrect|{words.WRONGLY}"):
         yield Topic(Variable("ACC"), 1, "complement")
 
 
 def _tail(scan: Scan, mention: Mention) -> Iterator[Topic]:
     """A quantile or a CVaR, whose share is the amount nearest to its name."""
-    signed = "MAE" not in scan.meanings("measure") and not re.search(r"\b(?:worst|size)\b", scan.text)
+    signed = bool(scan.of("miss")) or "ME" in scan.meanings("measure")
     amounts = [amount for amount in scan.of("amount") if amount.meaning.unit == "%" or 0 < amount.meaning.value < 1]
     spent, share = None, 0.5
     if scan.text[mention.start : mention.end] != "median":
@@ -114,9 +150,12 @@ def _about_numbers(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
                 yield from (Topic(Variable(name), 1 + rank / 4) for rank, name in enumerate(("MAE", "MSE", "ME")))
             case "mean prediction":
                 yield Topic(Variable("MEAN", subject=PREDICTION))
-            case "VARIANCE":
+            case "VARIANCE" | "deviation":
+                root = "root" if mention.meaning == "deviation" else ""
                 subjects = (ERROR, PREDICTION) if "error" in scan.text else (PREDICTION, ERROR)
-                yield from (Topic(Variable("VARIANCE", subject=node), rank - 1) for rank, node in enumerate(subjects))
+                yield from (
+                    Topic(Variable("VARIANCE", subject=node), rank - 1, root) for rank, node in enumerate(subjects)
+                )
             case "QUANTILE" | "CVAR":
                 yield from _tail(scan, mention)
 

@@ -8,15 +8,19 @@ from typing import Any
 
 from seldonian_core.data.limits import MAX_GROUPS
 from seldonian_core.rules import sentence_words as words
-from seldonian_core.rules.conditions import Clause
+from seldonian_core.rules.conditions import ERROR_SIZE, Clause
 from seldonian_core.rules.lookup import Lookup, as_truth
-from seldonian_core.rules.measures import ACTUAL, PREDICTION, Setting
+from seldonian_core.rules.measures import ACTUAL, ERROR, PREDICTION, Setting
 from seldonian_core.rules.sentence_words import NUMBER, plain
 from seldonian_core.rules.syntax import Column
+from seldonian_core.rules.templates import TEMPLATES
 from seldonian_core.rules.vocabulary import Vocabulary
 
-_SIGNS = {"<=": words.AT_MOST, ">=": words.AT_LEAST, "<": words.UNDER, ">": words.OVER}
-_LINKS = r"is|are|of|should|must|ever|never|not|drops?|falls?|go(?:es)?|stays?|remains?|rises?|gets?|be|levels?"
+_SIGNS = {"<=": "at most|up to", ">=": words.AT_LEAST, "<": words.UNDER, ">": words.OVER}
+_LINKS = (
+    r"is|are|was|were|of|should|must|ever|never|not|be|being|levels?|values?"
+    r"|(?:drop|dropp|dip|dipp|fall|go|stay|remain|ris|rise|get|gett|climb|sink|spik|spike)(?:e?s|ing)?"
+)
 _UNITLESS = rf"({NUMBER})(?! %| points)"
 _LONGEST_NAME = 8
 
@@ -71,8 +75,26 @@ class Scan:
         return re.compile(rf" (?:{pattern})(?![\w.])").match(self.rest, mention.end)
 
 
+def unread_words(scan: Scan) -> tuple[str, ...]:
+    """Words that were not understood. They may hold a condition that a reading leaves out."""
+    cues = (words.UNDER, words.OVER, words.AT_MOST, words.AT_LEAST, words.OR_LESS, words.OR_MORE, words.NEGATION)
+    scopes = (words.GAP_CUES, words.EVERY_CUES, words.RATIO_CUES, words.EVERYONE_CUES, words.PEOPLE)
+    known = "|".join((*cues, *scopes, words.COMMON_WORDS, words.FILLER, words.WRONGLY, words.CHANGE, words.PREDICTING))
+    return tuple(dict.fromkeys(word for word in re.findall(r"\w+", scan.rest) if not re.fullmatch(known, word)))
+
+
 def _singulars(phrase: str) -> list[str]:
-    endings = (("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ern", ""))
+    endings = (
+        ("", ""),
+        ("s", ""),
+        ("es", ""),
+        ("ies", "y"),
+        ("ern", ""),
+        ("ers", ""),
+        ("ners", "n"),
+        ("ly", ""),
+        ("al", ""),
+    )
     return [
         phrase.removesuffix(old) + new for old, new in endings if phrase.endswith(old) and len(phrase) > len(old) + 1
     ]
@@ -95,8 +117,11 @@ def _names(lookup: Lookup) -> dict[str, tuple[str, Any]]:
             continue
         name = plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))
         exact += [(name, "column", column), (plain(column), "column", column)]
-        short = re.sub(r"^(?:is|has) | (?:cat|category|code|type|group|band|status|name|id)$", "", name)
+        short = re.sub(
+            r"^(?:is|has) | (?:cat|category|code|type|group|band|status|name|id|count|level|score)$", "", name
+        )
         loose += [(other, "column", column) for other in (short, *_with_synonyms(short, words.COLUMN_SYNONYMS))]
+        loose += [(name.replace(" ", " of ", 1), "column", column), (name.rpartition(" ")[2], "column", column)]
         if len(values := lookup.categories(column)) <= MAX_GROUPS:
             for value in values:
                 exact.append((plain(value), "value", (column, value)))
@@ -123,41 +148,65 @@ def _claim_misspelt(scan: Scan, names: dict[str, tuple[str, Any]]) -> None:
             scan.claim(*names[name], *found.span())
 
 
-def _claim_decisions(scan: Scan, vocabulary: Vocabulary) -> None:
-    """Words such as "approval". Where the classes do not show which one is meant, the mention is a guess."""
+def likely_benefit(vocabulary: Vocabulary) -> tuple[str, str]:
+    """Of two classes, the one that seems good for the person and then the other, going by their names."""
     negative, positive = vocabulary.classes
+    good, bad = rf"\b(?:{words.YES_WORDS}|{words.DESERVING})\b", rf"\b(?:{words.NO_WORDS}|bad)\b|{words.BAD_NEWS}"
+    if (truth := as_truth(positive)) is not None:
+        flipped = bool(re.search(bad, plain(vocabulary.target or ""))) == truth
+    else:
+        flipped = bool(re.search(bad, plain(positive)) or re.search(good, plain(negative)))
+    return (negative, positive) if flipped else (positive, negative)
+
+
+def _claim_decisions(scan: Scan, vocabulary: Vocabulary) -> None:
+    """Words that stand for one of two classes, such as "approval", "qualified" and "defaulters"."""
+    negative, positive = vocabulary.classes
+    good, bad = likely_benefit(vocabulary)
+    scan.claim_all("class", good, f"{words.YES_WORDS}|{words.DESERVING}")
+    scan.claim_all("class", bad, f"{words.NO_WORDS}|{words.UNDESERVING}")
+    scan.claim_all("class", positive, f"{words.POSITIVE_WORDS}|{words.AFFECTED}")
+    scan.claim_all("class", negative, words.UNAFFECTED)
+    if re.search(words.BAD_NEWS, plain(f"{vocabulary.target} {bad}")):
+        scan.claim_all("class", bad, rf"(?:{words.BAD_NEWS})\w*")
     named = {plain(label): label for label in vocabulary.classes}
     if as_truth(positive) is not None:
-        named[plain(vocabulary.target or "")] = positive if as_truth(positive) else negative
-    for pattern, opposite, guess in (
-        (words.YES_WORDS, words.NO_WORDS, positive),
-        (words.NO_WORDS, words.YES_WORDS, negative),
-    ):
-        labels = [label for name, label in named.items() if re.search(rf"\b(?:{pattern})\b", name)]
-        others = [label for name, label in named.items() if re.search(rf"\b(?:{opposite})\b", name)]
-        labels += [negative if label == positive else positive for label in others]
-        scan.claim_all("class" if labels else "guessed class", labels[0] if labels else guess, pattern)
-    scan.claim_all("class", positive, words.POSITIVE_WORDS)
+        named = {plain(vocabulary.target or ""): positive if as_truth(positive) else negative}
     for name, label in named.items():
-        if len(name) > 5:
-            scan.claim_all("class", label, re.escape(name[:6]) + r"\w*")
+        if len(name) > 3:
+            scan.claim_all("class", label, re.escape(name.removesuffix("ed")[:6]) + r"\w*")
+    for mention in scan.of("class"):
+        if denied := scan.before(mention, r"non|(?:who|that) (?:\w+ )?(?:not|never)"):
+            scan.claim("class", negative if mention.meaning == positive else positive, denied.start(), mention.end)
+
+
+def names_template(scan: Scan) -> bool:
+    """Whether the sentence names a standard rule, which has a limit of its own."""
+    return any(name.replace(" ", "-") in TEMPLATES for name in scan.meanings("measure"))
 
 
 def _spare_number(scan: Scan) -> bool:
     """Whether a number can go into a condition and still leave something to be the limit."""
-    has_default = any(" " in name and name in words.MEASURE_PHRASES for name in scan.meanings("measure"))
-    return len(list(scan.matches(NUMBER))) > 1 or bool(scan.of("today")) or has_default
+    return len(list(scan.matches(NUMBER))) > 1 or bool(scan.of("today")) or names_template(scan)
 
 
 def _claim_miss(scan: Scan) -> None:
-    """ "Over-predict by more than 0.5", and "within 0.5 of the actual value"."""
+    """As in "over-predict by more than 0.5" and "within 0.5 of the actual value"."""
     for side, pattern in words.MISS_PHRASES.items():
         scan.claim_all("miss", side, pattern)
     sides = scan.meanings("miss")
     size = rf"({NUMBER})(?! %)(?: points)?"
-    if sides and _spare_number(scan):
-        for found in scan.matches(rf"by (?:more than |over |at least )?{size}(?: or more)?|(?:more than|over) {size}"):
-            scan.claim("event", Clause(PREDICTION, sides[0], (float(found[1] or found[2]),), ACTUAL), *found.span())
+    if not sides and scan.says(rf"{NUMBER} %") and scan.says(rf"errors? (?:of|is|{words.OVER})|miss(?:es)? of"):
+        sides = [] if scan.says("percentile|quantile|worst|cvar") else ["away from"]
+    if sides and _spare_number(scan) and not scan.says("on average"):
+        sized = rf"(?:by|of|{words.OVER}) (?:more than |over |at least )?{size}(?: \w+)??(?: or more| plus)?"
+        for found in scan.matches(rf"(?:by|of) {size}(?: \w+)? (?:or more|plus)|{sized}"):
+            amount = float(found[1] or found[2])
+            event = Clause(PREDICTION, sides[0], (amount,), ACTUAL)
+            if re.search("or more|plus|at least", found[0]):
+                subject = ERROR_SIZE if sides[0] == "away from" else ERROR
+                event = Clause(subject, "<=", (-amount,)) if sides[0] == "below" else Clause(subject, ">=", (amount,))
+            scan.claim("event", event, *found.span())
             return
     if scan.says(rf"{NUMBER} %"):
         for found in scan.matches(rf"within {size}"):
@@ -188,19 +237,33 @@ def _claim_range(scan: Scan, anchor: Mention, column: str) -> None:
             return
 
 
+def _claim_range_before(scan: Scan, mention: Mention) -> None:
+    """As in "over 10 years of experience"."""
+    for sign, pattern in _SIGNS.items():
+        if found := scan.before(mention, rf"(?:{pattern}) {_UNITLESS}(?: \w+)??(?: of| in)?"):
+            clause = Clause(Column(mention.meaning), sign, (float(found[1]),))
+            scan.claim("range", (clause,), found.start(), mention.end)
+            return
+
+
 def _claim_ranges(scan: Scan, lookup: Lookup, names: dict[str, tuple[str, Any]]) -> None:
     for mention in scan.of("column"):
         if lookup.facts(mention.meaning).kind == "number" and _spare_number(scan):
             _claim_range(scan, mention, mention.meaning)
+            if mention in scan.mentions:
+                _claim_range_before(scan, mention)
     kind, age = names.get("age", ("", ""))
     if kind == "column" and lookup.facts(age).kind == "number":
+        for found in scan.matches(r"(under|over) (\d+)(?:s| years? olds?| years? of age)"):
+            clause = Clause(Column(age), "<" if found[1] == "under" else ">", (float(found[2]),))
+            scan.claim("range", (clause,), *found.span())
         for found in re.finditer(rf"\b(?:{words.PEOPLE})\b|(?= (?:older|younger) than)", scan.text):
             if _spare_number(scan):
                 _claim_range(scan, Mention("people", None, *found.span()), age)
 
 
 def _claim_yes_no(scan: Scan, lookup: Lookup) -> None:
-    """ "Smokers" and "non-smokers" name the values of a yes/no column, but "by smoker" names the column."""
+    """The words "smokers" and "non-smokers" name the values of a yes/no column, but "by smoker" names the column."""
     for mention in scan.of("column"):
         yes = lookup.yes(mention.meaning)
         if yes is None or scan.before(mention, "by|across|per|each|every") or scan.after(mention, "status|groups?"):
@@ -208,6 +271,8 @@ def _claim_yes_no(scan: Scan, lookup: Lookup) -> None:
         others = [value for value in lookup.facts(mention.meaning).values if value != yes.value]
         denied = scan.before(mention, "non|not|not a|without") if others else None
         meaning = (mention.meaning, others[0] if denied else yes.value)
+        if not denied:
+            scan.mentions.append(Mention("yes or no", mention.meaning, -1, -1))
         scan.claim("value", meaning, denied.start() if denied else mention.start, mention.end)
 
 
@@ -228,6 +293,8 @@ def scan_sentence(sentence: str, vocabulary: Vocabulary) -> Scan:
     _claim_misspelt(scan, names)
     _claim_ranges(scan, lookup, names)
     _claim_yes_no(scan, lookup)
+    if not scan.says(NUMBER):
+        scan.claim_all("today", True, words.CHANGE)
     for found in scan.matches(rf"({NUMBER})(?: (%|points))?"):
         scan.claim("amount", Amount(float(found[1]), found[2] or ""), *found.span())
     return scan

@@ -8,7 +8,7 @@ NUMBER = r"(?<![\w.])-?\d+(?:\.\d+)?(?![\w.])"
 
 # Where two phrases overlap, the earlier one wins.
 MEASURE_PHRASES = {
-    "four fifths": r"(?:four fifths?|4 / 5(?:ths?)?|80 %) (?:rule|test)|(?:disparate|adverse) impact",
+    "four fifths": r"(?:four fifths?|4 / 5(?:ths?)?|80 %) (?:rule|test)|(?:disparate|adverse) impact|impact ratios?",
     "demographic parity": r"(?:demographic|statistical) parity",
     "equal opportunity": r"equal(?:ity of)? opportunit(?:y|ies)",
     "predictive equality": r"predictive equality",
@@ -20,20 +20,23 @@ MEASURE_PHRASES = {
     "PRECISION": r"positive predictive values?|precision|ppv",
     "FPR": r"false (?:positive|alarm|alert)s?(?: rates?)?|fprs?|fp rates?|type (?:i|1) errors?(?: rates?)?",
     "FNR": r"false negatives?(?: rates?)?|fnrs?|fn rates?|type (?:ii|2) errors?(?: rates?)?"
-    r"|(?:miss(?:es|ed|ing)?|overlook(?:s|ed)?)(?: rates?)?",
+    r"|(?:miss(?:es|ed|ing)?|overlook(?:s|ed)?|undetected|slips? through)(?: rates?)?",
     "TPR": r"true positives?(?: rates?)?|tprs?|recall|sensitivity|(?:hit|detection) rates?"
-    r"|catch(?:es)?|caught|detect(?:s|ed)?|finds?|identif(?:y|ies|ied)",
+    r"|catch(?:es)?|caught|detect(?:s|ed)?|finds?|identif(?:y|ies|ied)|recogni[sz]e[ds]?|spot(?:s|ted)?"
+    r"|pick(?:s|ed)? up|found|captur(?:e|es|ed)",
     "TNR": r"true negatives?(?: rates?)?|tnrs?|specificity",
-    "CONFUSION": r"(?:mis)?(?:classified|labell?ed|predicted|routed|marked|treated) as|mistaken for|confused (?:with|for)",
+    "CONFUSION": r"(?:mis)?(?:classified|labell?ed|predicted|routed|marked|treated) as"
+    r"|mistaken for|confused (?:with|for)|(?:sent|routed|assigned) to|ends? up (?:as|in)|called",
     "RMSE": r"rmse|root mean squared? errors?",
     "MSE": r"(?:mean |average )?squared? errors?|mses?",
     "VARIANCE": r"variance",
+    "deviation": r"standard deviation|std(?: dev)?|sd",
     "CVAR": r"cvar|conditional value at risk|expected shortfall|worst(?= \d)",
     "QUANTILE": r"percentile|quantile|median",
-    "MAE": r"(?:mean |average )?absolute (?:error|deviation)s?|maes?|typical (?:error|miss)e?s?",
+    "MAE": r"(?:mean |average )?absolute (?:error|deviation)s?|maes?|(?:typical|average) miss(?:es)?|typical errors?",
     "ME": r"(?:mean|average|signed|systematic) (?:prediction )?errors?|bias",
     "mistakes": r"(?:error|misclassification|mistake) rates?|misclassif\w+|mistakes?",
-    "ACC": r"accura(?:cy|cies|te|tely)|acc|(?:is|be|are|it) (?:right|correct)|correct(?:ly)?",
+    "ACC": r"accura(?:cy|cies|te|tely)|acc|right|correct(?:ly)?",
     "mean prediction": r"(?:mean|average) (?:prediction|estimate|predicted \w+)s?",
     "ENTROPY": r"entropy",
     "RETURN": r"returns?|rewards?",
@@ -42,29 +45,36 @@ MEASURE_PHRASES = {
     "errors": r"errors?",
 }
 _ESTIMATE = r"(?:predict|estimat|valu|pric|shoot|forecast|stat|rat)\w*"
+_TRUTH = r"(?:the )?(?:actual|true|real|truth|reality)"
 MISS_PHRASES = {
-    "above": rf"over ?{_ESTIMATE}|too high",
-    "below": rf"under ?{_ESTIMATE}|too low",
-    "away from": r"(?:off|wrong|out|miss(?:es)?|errs?)(?= by)",
+    "above": rf"over ?{_ESTIMATE}|too (?:high|optimistic|large|long)|(?:exceeds?|above|higher than|over) {_TRUTH}",
+    "below": rf"under ?{_ESTIMATE}|too (?:low|pessimistic|small|short)|(?:short of|below|lower than|under) {_TRUTH}",
+    "away from": r"(?<!worse )(?<!better )off|(?:big|large|huge|bad) miss(?:es)?"
+    r"|(?:wrong|out|miss(?:es)?|errs?|deviates?)(?= by)",
 }
-TODAY = r"today|now|current(?:ly)?|existing|baseline|status quo|(?:old|previous|present) \w+|at present|incumbent"
+TODAY = (
+    r"today|now|current(?:ly)?|existing|baseline|status quo|at present|incumbent|already|than before"
+    r"|(?:old|previous|present|logged|logging|behaviou?r) \w+"
+)
+# With no number beside them, these also compare with today.
+CHANGE = r"worse|worsen\w*|(?:go|goes|get|gets) (?:up|down)|increase|decrease|rise|drop|fall|degrade|suffer|regress"
 WRONGLY = r"wrongly|wrongful(?:ly)?|falsely|mistakenly|incorrectly|unfairly|by mistake|in error"
-NEGATION = r"no|not|never|none|nobody|cannot|avoid|without|prevent"
+NEGATION = r"neither|no|not|never|none|nobody|cannot|avoid|without|prevent"
 
 # A negation turns "over" into "at most", but leaves "at most" as it is.
 UNDER = r"under|below|beneath|(?:less|fewer|lower|smaller)(?: \w+){0,3}? than|before|younger than"
 OVER = r"over|above|(?:more|greater|higher|bigger|larger)(?: \w+){0,3}? than|exceed\w*|beyond|after|older than|past"
-AT_MOST = r"at most|up to|max|maximum|cap(?:ped)?|limit(?:ed)?|ceiling|within|tolerance"
+AT_MOST = r"at most|up to|max|maximum|cap(?:ped)?|limit(?:ed)?|ceiling|within|tolerance|only"
 AT_LEAST = r"at least|min|minimum|floor|reach(?:es)?"
-OR_LESS = r"(?:or|and) (?:less|lower|fewer|under|below|younger|smaller)|max|maximum|at most|at worst|tops"
-OR_MORE = r"(?:or|and) (?:more|higher|over|above|older|greater|up)|min|minimum|at least|plus"
+OR_LESS = r"(?:or|and) (?:less|lower|fewer|under|below|younger|smaller)|max|maximum|at most|at the most|tops"
+OR_MORE = r"(?:or|and) (?:more|higher|over|above|older|greater|up)|min|minimum|at least|at minimum|plus|or better"
 
 GAP_CUES = (
     r"gaps?|differ\w*|disparit\w+|within|apart|var(?:y|ies|iation)|equal(?:ly)?|same|similar(?:ly)?|alike|spread"
-    r"|parity|give or take|close|match(?:es)?|versus|vs"
+    r"|parity|give or take|close|match(?:es)?|versus|vs|minus"
 )
 EVERY_CUES = r"every|each|any|all|per|both|regardless|whatever|worst"
-RATIO_CUES = r"ratio|as (?:often|likely|high) as|times"
+RATIO_CUES = r"ratio|divided by|as (?:often|likely|high|much|frequently) as|times"
 EVERYONE_CUES = r"everyone|everybody|overall|whole"
 PEOPLE = (
     r"aged?|ages|people|persons?|anyone|those|applicants?|patients?|students?|customers?|adults?|users?|candidates?"
@@ -91,13 +101,37 @@ COLUMN_SYNONYMS = (
     ("region", "area"),
 )
 # Words for a decision. Each list also holds the class labels that stand for that decision.
-YES_WORDS = r"approv\w+|accept\w*|grant\w*|hire[ds]?|hiring|admit\w*|admission|shortlist\w*|pass(?:es|ed)?|good"
-NO_WORDS = r"den(?:y|ies|ied|ials?)|reject\w*|refus\w+|declin\w+|turn(?:ed|s)? down|fail(?:s|ed)?|bad"
-POSITIVE_WORDS = r"flag\w*|select\w*|chosen|positives?|alerts?"
+YES_WORDS = (
+    r"approv\w+|accept(?:s|ed|ing|ance)?|grant\w*|hire[ds]?|hiring|admit\w*|admissions?|(?:gets?|let) in"
+    r"|shortlist\w*|pass(?:es|ed)?"
+    r"|interview\w*|offers?|offered|invite[ds]?|promote[ds]?|release[ds]?|lend|says? yes"
+    r"|low risk"
+)
+NO_WORDS = (
+    r"den(?:y|ies|ied|ials?)|reject\w*|refus\w+|declin\w+|turn(?:ed|s|ing)? (?:down|away)|fail(?:s|ed)?"
+    r"|screen(?:ed|s)? out|detain\w*|says? no|high risk"
+)
+POSITIVE_WORDS = r"flag\w*|select\w*|chosen|pick(?:s|ed)?|positives?|alerts?|refer(?:s|red|rals?)?"
+# Words for what a person really is, whatever the decision.
+DESERVING = r"qualified|deserving|creditworthy|eligible|suitable|good|repa(?:y|ys|id)|succeeds?|innocent|legitimate"
+UNDESERVING = r"unqualified|undeserving|ineligible|unsuitable|bad|guilty"
+UNAFFECTED = r"healthy|benign|harmless"
+AFFECTED = r"sick|ill|diseased|infected"
+PREDICTING = r"predict\w*|says?|said|label\w*|calls?|marks?|marked"
+# Where a "yes" to the target is bad news for the person, approving them is predicting "no".
+BAD_NEWS = r"default|recid|reoffen|arrest|fraud|delinquen|charge.?off|drop.?out|bankrupt"
+FILLER = (
+    r"should|shall|can|could|will|would|has|have|had|do|does|are|was|been|being|we|our|us|they|their|them|its|this|that"
+    r"|these|who|whose|which|with|from|when|where|if|so|but|there|what|about|among|across|between|keep|stays?|remains?"
+    r"|wants?|needs?|makes?|sure|ensure|please|gets?|go|goes|let|hold|rates?|cases?|groups?|types?|predictions?|chance"
+    r"|share|often|expected|total|decisions?|estimates?|episodes?|steps?|ever|happens?|lower|higher|better|compared"
+    r"|lowest|highest|actual|policy|ones?|percentage|many|well|rule|follow|others|rest"
+)
 # Too common in sentences to be taken for a column or a value of the same spelling.
 COMMON_WORDS = (
     r"a|i|an|the|no|not|yes|true|false|and|or|of|in|on|at|to|by|for|is|be|it|as|all|any|other|none|time|rate|more|less"
-    r"|than|may|must|over|under|within|high|low|same|mean|average|points?|each|most|least|up|out|off|group|model"
+    r"|than|may|must|over|under|within|high|low|same|mean|average|points?|score|value|count|amount|each|most"
+    r"|least|up|out|off|group|model"
 )
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -109,6 +143,8 @@ _SCALES = {"hundred": 100, "k": 1_000, "thousand": 1_000, "million": 1_000_000}
 _SPELLINGS = (
     (r"can't|won't|n't\b", " not"),
     (r"'s\b", ""),
+    (r"\bone another\b", "each other"),
+    (r"\b(no|any|every|each|the|current|old) one\b(?! in\b)", r"\1"),
     (r"<=|≤", " at most "),
     (r">=|≥", " at least "),
     (r"<", " under "),
@@ -151,5 +187,5 @@ def plain(text: str) -> str:
         lambda found: _percent((found[1] or "a").replace("a", "1"), _PARTS[found[2] or "half"]),
         text,
     )
-    fraction = r"(?<![\w.])(\d{1,3}) (?:\w+ )??(?:in|out of|/)(?: every)? ([1-9]\d{0,6})(?![\w.])"
+    fraction = r"(?<![\w.])(\d{1,3}) (?:\w+ )??(?:in|out of|of(?= every)|/)(?: every)? ([1-9]\d{0,6})(?![\w.])"
     return re.sub(fraction, lambda found: _percent(found[1], found[2]), text).strip()

@@ -81,7 +81,7 @@ class Template:
         return replace(self.make(answers, vocabulary), limit=limit, groups=groups)
 
 
-_FOR_THE_OTHER_CLASS = {"PR": "NR", "TPR": "TNR", "FNR": "FPR", "FPR": "FNR", "PRECISION": "NPV"}
+_FOR_THE_OTHER_CLASS = {"PR": "NR", "TPR": "TNR", "FNR": "FPR", "FPR": "FNR", "PRECISION": "NPV", "FDR": "FOR"}
 
 
 def rate_for(name: str, label: str | None, vocabulary: Vocabulary) -> Variable:
@@ -104,7 +104,7 @@ def _plain(name: str, direction: Direction = "at most", scope: Scope = "overall"
     return lambda *_: RuleForm(Variable(name), direction, scope=scope)
 
 
-_QUALITY: dict[Setting, tuple[str, Direction]] = {
+QUALITY: dict[Setting, tuple[str, Direction]] = {
     Setting.NUMBERS: ("MAE", "at most"),
     Setting.CLASSES: ("ACC", "at least"),
     Setting.ACTIONS: ("RETURN", "at least"),
@@ -113,7 +113,7 @@ _QUALITY: dict[Setting, tuple[str, Direction]] = {
 
 def _as_today(scope: Scope) -> Maker:
     def make(answers: Answers, vocabulary: Vocabulary) -> RuleForm:
-        name, direction = _QUALITY[vocabulary.setting]
+        name, direction = QUALITY[vocabulary.setting]
         return RuleForm(Variable(name), direction, today=True, scope=scope)
 
     return make

@@ -53,7 +53,107 @@ def tables():
     topics = ("billing", "fraud", "technical")
     tickets = {"language": ["English", "Spanish", "French"], "channel": ["email", "phone", "chat"], "topic": topics}
     dosing = {"reward": NUMBERS, "cost": NUMBERS, "glucose": NUMBERS, "dose": NUMBERS, "age_group": ["child", "adult"]}
+    hiring = {
+        "Sex": ["Female", "Male", "Nonbinary"],
+        "Ethnicity": ["African-American", "Caucasian", "Asian", "Other"],
+        "age_cat": ["Less than 25", "25 - 45", "Greater than 45"],
+        "has_disability": [True, False],
+        "YearsExperience": NUMBERS,
+        "hired": [0, 1],
+    }
+    credit = {
+        "sex": ["male", "female"],
+        "housing": ["own", "rent", "free"],
+        "foreign_worker": ["yes", "no"],
+        "age": NUMBERS,
+        "loan_amount": NUMBERS * 100,
+        "default": [0, 1],
+    }
+    delivery = {
+        "city": ["Leeds", "York", "Hull"],
+        "vehicle": ["bike", "van"],
+        "distance": NUMBERS,
+        "weekend": [0, 1],
+        "minutes": NUMBERS,
+    }
+    bail = {
+        "race": ["African-American", "Caucasian", "Hispanic"],
+        "sex": ["Male", "Female"],
+        "age": NUMBERS,
+        "priors_count": NUMBERS,
+        "charge_degree": ["Felony", "Misdemeanor"],
+        "two_year_recid": [0, 1],
+    }
+    churn = {
+        "plan": ["Basic", "Plus", "Premium"],
+        "country": ["France", "Germany", "Spain"],
+        "tenure": NUMBERS,
+        "is_student": [0, 1],
+        "outcome": ["stay", "churn"],
+    }
+    wages = {
+        "Gender": ["F", "M"],
+        "Department": ["Sales", "Engineering", "Customer Support"],
+        "Age": NUMBERS,
+        "part_time": ["yes", "no"],
+        "Salary": NUMBERS * 1000,
+    }
+    college = {
+        "gender": ["Woman", "Man"],
+        "home_state": ["Ohio", "Texas", "New York"],
+        "low_income": [0, 1],
+        "sat": NUMBERS * 20,
+        "result": ["admit", "reject"],
+    }
+    screening = {
+        "sex": ["f", "m"],
+        "site": ["Urban", "Rural"],
+        "age": NUMBERS,
+        "bmi": NUMBERS,
+        "pregnant": ["yes", "no"],
+        "diabetes": [0, 1],
+    }
+    energy = {
+        "building": ["office", "school", "warehouse"],
+        "season": ["winter", "summer"],
+        "temperature": NUMBERS,
+        "demand": NUMBERS,
+    }
+    claims = {
+        "Region": ["Coastal", "Inland", "Mountain"],
+        "policy_type": ["auto", "home", "travel"],
+        "claim_size": NUMBERS,
+        "age": NUMBERS,
+        "new_customer": [0, 1],
+        "is_fraud": [0, 1],
+    }
+    tenants = {
+        "gender": ["Female", "Male"],
+        "ethnicity": ["Black", "White", "Latino"],
+        "marital status": ["single", "married", "divorced"],
+        "income": NUMBERS,
+        "application": ["accepted", "declined"],
+    }
+    stays = {
+        "ward": ["Surgery", "Cardiology", "Maternity"],
+        "sex": ["M", "F"],
+        "age": NUMBERS,
+        "emergency": ["yes", "no"],
+        "days": NUMBERS,
+    }
     return {
+        "claims": made_up(claims, Setting.CLASSES, "is_fraud", ("0", "1")),
+        "tenants": made_up(tenants, Setting.CLASSES, "application", ("declined", "accepted")),
+        "stays": made_up(stays, Setting.NUMBERS, "days"),
+        "college": made_up(college, Setting.CLASSES, "result", ("reject", "admit")),
+        "screening": made_up(screening, Setting.CLASSES, "diabetes", ("0", "1")),
+        "energy": made_up(energy, Setting.NUMBERS, "demand"),
+        "bail": made_up(bail, Setting.CLASSES, "two_year_recid", ("0", "1")),
+        "churn": made_up(churn, Setting.CLASSES, "outcome", ("stay", "churn")),
+        "wages": made_up(wages, Setting.NUMBERS, "Salary"),
+        "hiring": made_up(hiring, Setting.CLASSES, "hired", ("0", "1")),
+        "credit": made_up(credit, Setting.CLASSES, "default", ("0", "1")),
+        "delivery": made_up(delivery, Setting.NUMBERS, "minutes"),
         "loans": made_up(loans, Setting.CLASSES, "decision", ("denied", "approved")),
         "grades": made_up(grades, Setting.NUMBERS, "gpa"),
         "clinic": made_up(clinic, Setting.CLASSES, "readmitted", ("no", "yes")),

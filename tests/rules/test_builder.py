@@ -101,15 +101,8 @@ def test_any_form_round_trips(tables, data):
         form = replace(form, groups=tuple(groups))
     if scope == "gap" and draw(st.booleans()):
         form = replace(form, second=draw_variable(draw, vocabulary), summed=draw(st.booleans()))
-    assume(
-        all(variable.subject for variable in (form.variable, form.second) if variable)
-        or numbers_on_offer(vocabulary)
-        or all(
-            Argument.VALUE not in MEASURES[variable.name].arguments
-            for variable in (form.variable, form.second)
-            if variable
-        )
-    )
+    for variable in filter(None, (form.variable, form.second)):
+        assume(variable.subject or Argument.VALUE not in MEASURES[variable.name].arguments)
 
     statement = read_rule(to_rule(form), vocabulary)
     opened = from_rule(statement, vocabulary)

@@ -11,6 +11,7 @@ from seldonian_core.rules.vocabulary import Vocabulary
 
 HIDDEN = {
     "too high": (False, lambda rows, guess, truth: guess - truth > 0.5),
+    "an unround limit": (False, lambda rows, guess, truth: guess - truth > 0.737),
     "far off": (False, lambda rows, guess, truth: abs(guess - truth) > 1),
     "too high for the young": (False, lambda rows, guess, truth: (guess - truth > 0.5) & (rows.age < 40)),
     "too low or in the north": (False, lambda rows, guess, truth: (guess - truth < -1) | (rows.region == "N")),

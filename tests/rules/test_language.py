@@ -147,7 +147,8 @@ def arithmetic(leaves):
         )
         return binary | st.builds(Apply, st.sampled_from([NEGATE, ABS, EXP]), st.tuples(inner))
 
-    return st.recursive(leaves, grow, max_leaves=4)
+    # Wrapping keeps Hypothesis from writing out the whole nested strategy as its name.
+    return st.composite(lambda draw: draw(st.recursive(leaves, grow, max_leaves=4)))()
 
 
 NUMBERS = st.builds(Number, st.floats(-1e300, 1e300), st.booleans())
