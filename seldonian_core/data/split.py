@@ -47,20 +47,17 @@ def table_seed(hashes: np.ndarray) -> int:
     return key_digest(f"{int(hashes.sum(dtype=np.uint64))} {len(hashes)}") >> 11
 
 
-def draws(frame: pd.DataFrame, seed: int | None, unit: str | None) -> tuple[np.ndarray, int]:
+def draws(frame: pd.DataFrame, seed: int | None, unit: str | None, hashes: np.ndarray | None = None) -> tuple[np.ndarray, int]:
     """A uniform number in [0, 1) for each row of a prepared table, and the seed used.
 
     A row is a candidate row when its draw is below the candidate share. All rows of a unit share one draw.
+    `hashes` are the table's row hashes, if they are at hand.
     """
     if isinstance(seed, bool) or not isinstance(seed, int | np.integer | None):
         raise InputError(f"The seed must be a whole number, not {quoted(seed)}.")
-    if unit is None:
-        hashes = row_hashes(frame)
-        keys = row_keys(hashes)
-        seed = table_seed(hashes) if seed is None else seed
-    else:
-        keys = _unit_keys(frame[find_column(frame.columns, unit)])
-        seed = table_seed(row_hashes(frame)) if seed is None else seed
+    hashes = row_hashes(frame) if hashes is None else hashes
+    keys = row_keys(hashes) if unit is None else _unit_keys(frame[find_column(frame.columns, unit)])
+    seed = table_seed(hashes) if seed is None else seed
     # Hashing the seed first leaves neighbouring seeds unrelated.
     first, second = np.frombuffer(hashlib.blake2b(str(int(seed)).encode(), digest_size=16).digest(), "<u8")
     bits = mix(mix(keys ^ first) + second)

@@ -46,6 +46,7 @@ class Operator:
     arity: int | None = 1
     symbol: str = ""
     guards: Callable[..., Sequence[Sides]] = lambda *spans: [Sides.NONE] * len(spans)
+    parts: tuple["Operator", ...] = ()  # (f, g, h) for an operator that is f(g(arguments), h(arguments))
 
     def __repr__(self) -> str:
         return self.name.upper()
@@ -231,3 +232,49 @@ OPERATORS = {
     operator.name: operator
     for operator in (ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, NEGATE, ABS, MIN, MAX, SQRT, LOG, EXP)
 }
+
+
+def _other_ends(pair: np.ufunc, ends: np.ndarray) -> np.ndarray:
+    """For each group, the most extreme end among the others."""
+    if len(ends) == 1:
+        return ends
+    first = int(np.argmax(ends == pair.reduce(ends)))
+    others = np.full(len(ends), ends[first])
+    others[first] = pair.reduce(np.delete(ends, first))
+    return others
+
+
+def _gap(*groups: Interval) -> Interval:
+    lows, highs = np.array([(group.low, group.high) for group in groups]).T
+    return Interval(max(lows.max() - highs.min(), 0.0), (highs - _other_ends(np.minimum, lows)).max())
+
+
+def _ratio(*groups: Interval) -> Interval:
+    lows, highs = np.array([(group.low, group.high) for group in groups]).T
+    loose = _quotient(MIN.image(*groups), MAX.image(*groups))
+    if lows.min() < 0 or lows.max() <= 0:
+        return loose
+    return Interval(min((lows / _other_ends(np.maximum, highs)).min(), 1.0), min(loose.high, 1.0))
+
+
+def _across(name: str, join: Operator, first: Operator, second: Operator, image: Callable[..., Interval]) -> Operator:
+    """`join(first(groups), second(groups))`, with an interval that never sets a group against itself."""
+
+    def slopes(*xs: Any) -> list[Any]:
+        one, other = join.slopes(first.value(*xs), second.value(*xs))
+        return [one * a + other * b for a, b in zip(first.slopes(*xs), second.slopes(*xs), strict=True)]
+
+    return Operator(
+        name=name,
+        value=lambda *xs: join.value(first.value(*xs), second.value(*xs)),
+        slopes=slopes,
+        image=image,
+        directions=lambda *xs: [EITHER] * len(xs),
+        wording=f"the {name} across {{0}}",
+        arity=None,
+        parts=(join, first, second),
+    )
+
+
+GAP = _across("gap", SUBTRACT, MAX, MIN, _gap)
+RATIO = _across("ratio", DIVIDE, MIN, MAX, _ratio)

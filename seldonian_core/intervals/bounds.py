@@ -1,0 +1,212 @@
+"""Confidence bounds on a mean, and the methods that choose among them.
+
+A bound takes a sample, what is asked of it, and a guide: the same sample on the candidate rows, if there are any,
+from which it may tune itself.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import betainccinv, gammainccinv, ndtri, stdtrit
+
+from seldonian_core.errors import InputError
+from seldonian_core.intervals.betting import EVEN_PRIOR, least_mean, prior_near
+from seldonian_core.intervals.sample import Ask, End, Totals
+
+Bound = Callable[[Totals, Ask, Totals | None], End]
+
+_TAIL_VALUES = 10
+_TAIL_REACH = 1.5
+
+
+def fewest_units(delta: float) -> int:
+    """Below this, a sample says too little about its own tail: 30 at a delta of 0.05."""
+    return max(math.ceil(-10 * math.log(delta)), 2 * _TAIL_VALUES)
+
+
+def rate_end(hits: float, rows: float, sign: int, delta: float) -> float:
+    """Clopper and Pearson (1934). The counts may be fractions, when a test is being predicted."""
+    if sign < 0:
+        return 1 - rate_end(rows - hits, rows, 1, delta)
+    return 1.0 if hits >= rows else min(float(betainccinv(hits + 1, rows - hits, delta)) + 1e-15, 1.0)
+
+
+def clopper_pearson(sample: Totals, ask: Ask, guide: Totals | None = None) -> End:
+    return End(rate_end(sample.total * ask.scale, len(sample) * ask.scale, ask.sign, ask.delta), "Clopper-Pearson")
+
+
+def paired_counts(sample: Totals, ask: Ask, guide: Totals | None = None) -> End:
+    """For differences of two 0/1 outcomes: the share of rows that changed, times the balance among those that did."""
+    changed = np.count_nonzero(sample.totals) * ask.scale
+    toward = (changed + ask.sign * sample.total * ask.scale) / 2
+    balance = 2 * rate_end(toward, changed, 1, 0.75 * ask.delta) - 1
+    # Only one end of the share can cause a miss, and the true balance settles which.
+    share = rate_end(changed, len(sample) * ask.scale, 1 if balance > 0 else -1, 0.25 * ask.delta)
+    return End(ask.sign * share * balance, "exact, from the rows made worse and better")
+
+
+def student(sample: Totals, ask: Ask, guide: Totals | None = None) -> End:
+    units = len(sample) * ask.scale
+    if min(len(sample), units) < 2 or _unvaried(sample):
+        return End.open(ask.sign, "few")
+    error = sample.error * math.sqrt(len(sample) / (len(sample) - 1) / ask.scale)
+    value = sample.mean - ask.sign * float(stdtrit(units - 1, ask.delta)) * error
+    return End(value, "Student t", exact=False, assumes_tail=sample.kind == "number")
+
+
+def _unvaried(sample: Totals) -> bool:
+    return sample.error * math.sqrt(len(sample)) <= 1e-12 * abs(sample.mean)
+
+
+def unseen_extreme(values: np.ndarray, delta: float) -> float:
+    """How high a value the sample may have missed: its largest, extended along the slope of its upper tail."""
+    if len(values) <= _TAIL_VALUES:
+        return float(values.max())
+    top = np.partition(values, -_TAIL_VALUES - 1)[-_TAIL_VALUES - 1 :]
+    return float(top.max() - _TAIL_REACH * math.log(delta) * (top[1:] - top[0]).mean())
+
+
+def shows_its_tail(values: np.ndarray, ask: Ask) -> bool:
+    """Whether there are enough values, and enough that differ from the usual one, to judge the tail by."""
+    if len(values) * ask.scale < fewest_units(ask.delta) or len(values) < 3:
+        return False
+    needed = _TAIL_VALUES / ask.scale
+    few = values[: 4 * math.ceil(needed)]
+    # If any value makes up nearly all of the sample, it is the median of its first few.
+    usual = np.partition(few, len(few) // 2)[len(few) // 2]
+    return bool(np.count_nonzero(np.abs(values - usual) > 1e-12 * abs(usual)) >= needed)
+
+
+def skewed_margin(squares: float, cubes: float, unseen: float, delta: float) -> float:
+    """The margin on a sum of residuals, after one unseen residual has joined them.
+
+    The quantile is that of the gamma distribution with the same skew. When the unseen residual outweighs the rest, this
+    is the Poisson bound for no events.
+    """
+    squares, cubes = squares + unseen**2, cubes + unseen**3
+    if squares <= 0:
+        return 0.0
+    skew = 2 * cubes / squares**1.5
+    shape = 4 / max(skew, 1e-4) ** 2
+    return unseen + (float(gammainccinv(shape, delta)) - shape) * math.sqrt(squares / shape)
+
+
+def skew_corrected(sample: Totals, ask: Ask, guide: Totals | None = None) -> End:
+    """Adds one unit that the sample may have missed, and corrects for the skew of them all.
+
+    That unit is as heavy as any can be and sits at the end of the range. With no such end, it extends the sample's tail.
+    """
+    reach = ask.sign * (sample.span.end(ask.sign) - sample.mean)
+    heaviest, guessed = 1.0, not math.isfinite(reach)
+    if sample.sizes is not None:
+        if len(sample) * ask.scale < fewest_units(ask.delta):
+            return End.open(ask.sign, "few")
+        heaviest = sample.heaviest
+        if not math.isfinite(heaviest):
+            heaviest = unseen_extreme(sample.sizes if sample.parts is None else sample.parts, ask.delta)
+            guessed = True
+    unseen = heaviest * reach if math.isfinite(reach) else 0.0
+    if not math.isfinite(reach) or sample.parts is not None:
+        values = sample.totals if sample.sizes is None else sample.totals / sample.sizes
+        if not math.isfinite(reach) and not shows_its_tail(values, ask):
+            return End.open(ask.sign, "few")
+        unseen = max(unseen, unseen_extreme(ask.sign * sample.residuals, ask.delta))
+    margin = skewed_margin(sample.squares * ask.scale, ask.sign * sample.cubes * ask.scale, unseen, ask.delta)
+    # The unseen unit's own weight is left out of the divisor where it is a guess, since a large guess would narrow this.
+    value = sample.mean + ask.sign * margin / (sample.size * ask.scale + (sample.sizes is None))
+    return End(value, "skew-corrected, allowing for an unseen value", exact=False, assumes_tail=guessed)
+
+
+def _shortfalls(sample: Totals, sign: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """How far each unit falls short of the end of the range, and its share of the heaviest unit."""
+    end = sample.span.end(sign)
+    if sample.sizes is None:
+        return np.maximum(sign * (end - sample.totals), 0), None
+    return np.maximum(sign * (end * sample.sizes - sample.totals), 0) / sample.heaviest, sample.sizes / sample.heaviest
+
+
+def _lacks_range(sample: Totals, sign: int) -> bool:
+    return not math.isfinite(sample.span.end(sign)) or (sample.sizes is not None and not math.isfinite(sample.heaviest))
+
+
+def betting(sample: Totals, ask: Ask, guide: Totals | None = None) -> End:
+    """With no guide, the stakes depend on nothing, and the bound holds at every sample size at once."""
+    if _lacks_range(sample, ask.sign):
+        return End.open(ask.sign, "range")
+    end, prior = sample.span.end(ask.sign), EVEN_PRIOR
+    if guide is not None and guide.squares > 0 and (room := abs(end - guide.mean)) > 0:
+        spread = math.sqrt(guide.squares / len(guide)) / room / (1 if guide.sizes is None else sample.heaviest)
+        prior = prior_near(math.sqrt(-2 * math.log(ask.delta) / (len(sample) * ask.scale)) / spread)
+    return End(end - ask.sign * least_mean(*_shortfalls(sample, ask.sign), ask.delta, ask.scale, prior), "betting")
+
+
+def hoeffding(sample: Totals, ask: Ask, guide: Totals | None = None) -> End:
+    if _lacks_range(sample, 1) or _lacks_range(sample, -1):
+        return End.open(ask.sign, "range")
+    margin = (sample.span.high - sample.span.low) * math.sqrt(-math.log(ask.delta) / (2 * len(sample) * ask.scale))
+    # Each unit's residual about the true mean lies in a range as wide as the span times the heaviest unit.
+    lightness = 1.0 if sample.sizes is None else sample.heaviest * len(sample) / sample.size
+    return End(sample.mean + ask.sign * margin * lightness, "Hoeffding")
+
+
+def _counts_or(other: Bound) -> Bound:
+    def bound(sample: Totals, ask: Ask, guide: Totals | None) -> End:
+        plain = {"rate": clopper_pearson, "change": paired_counts} if sample.sizes is None else {}
+        return plain.get(sample.kind, other)(sample, ask, guide)
+
+    return bound
+
+
+@dataclass(frozen=True)
+class Method:
+    """How a rule is bounded.
+
+    With `branches`, each branch of a rule has the whole delta. With `correlates`, the margins inside a branch are
+    squared and added. `anytime` bounds stay valid however often a growing table is tested.
+    """
+
+    name: str
+    words: str
+    bound: Bound
+    branches: bool = True
+    correlates: bool = False
+    needs_ranges: bool = False
+    anytime: bool = False
+
+    def end(self, sample: Totals, ask: Ask, guide: Totals | None = None) -> End:
+        if not sample.size:
+            return End.open(ask.sign, "empty")
+        if not math.isfinite(sample.squares):
+            return End.open(ask.sign, "undefined")
+        usable = guide is not None and not self.anytime and math.isfinite(guide.error)
+        try:
+            end = self.bound(sample, ask, guide if usable else None)
+        except OverflowError:
+            return End.open(ask.sign, "undefined")
+        if math.isnan(end.value):
+            return End.open(ask.sign, "undefined")
+        return end if end.doubt or end.value in sample.span else replace(end, value=sample.span.clamp(end.value))
+
+
+def normal_quantile(delta: float) -> float:
+    return -float(ndtri(delta))
+
+
+METHODS = {
+    method.name: method
+    for method in (
+        Method("tight", "Fewest rows that keep the promise", _counts_or(skew_corrected), correlates=True),
+        Method("strict", "Proven for every sample size", _counts_or(betting), needs_ranges=True),
+        Method("sequence", "Proven, and can be re-tested as rows arrive", betting, needs_ranges=True, anytime=True),
+        Method("textbook", "The tutorial's Student t, for teaching", student, branches=False),
+        Method("hoeffding", "Hoeffding's inequality, for teaching", hoeffding, branches=False, needs_ranges=True),
+    )
+}
+
+
+def find_method(name: object) -> Method:
+    if not isinstance(name, str) or name.casefold() not in METHODS:
+        raise InputError(f'There is no method "{name}". Choose one of {", ".join(METHODS)}.')
+    return METHODS[name.casefold()]

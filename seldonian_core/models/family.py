@@ -1,0 +1,105 @@
+"""The models that the search may choose from: every table of weights on one design matrix."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.optimize import fmin_l_bfgs_b
+
+from seldonian_core.models.model import Model
+
+# Takes the gradient with respect to a function's result, and gives it with respect to its argument.
+Pull = Callable[[np.ndarray], np.ndarray]
+Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+
+def minimise(objective: Objective, start: np.ndarray, steps: int, tolerance: float) -> np.ndarray:
+    """Descends until a step gains less than `tolerance` times the larger of the value and 1."""
+
+    def flat(point: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = objective(point.reshape(start.shape))
+        return value, gradient.ravel()
+
+    stop = {"factr": tolerance / np.finfo(float).eps, "pgtol": 1e-9, "maxfun": steps, "maxiter": steps, "maxls": 12}
+    return fmin_l_bfgs_b(flat, start.ravel(), m=20, **stop)[0].reshape(start.shape)
+
+
+def whitener(curvature: np.ndarray) -> np.ndarray:
+    """A matrix W for which a step of `z @ W` changes a loss of this curvature by half the squared length of z."""
+    jitter = 1e-10 * np.trace(curvature) / len(curvature) * np.eye(len(curvature))
+    return solve_triangular(np.linalg.cholesky(curvature + jitter), np.eye(len(curvature)), lower=True)
+
+
+class Family(ABC):
+    """A model's scores are `weights @ design`, with one column of the design for each candidate row.
+
+    `best` is the unconstrained fit, `trivial` gives every row the same answer, and `curvature` is that of the loss at
+    `best`. `pressure` is the gradient of that loss in each row's scores. Giving up `best` for other weights costs
+    `anchor` times the rise in that loss, plus their `regret`. `worth` is that cost for `trivial`.
+    """
+
+    design: np.ndarray
+    best: np.ndarray
+    trivial: np.ndarray
+    curvature: np.ndarray
+    pressure: np.ndarray
+    worth: float
+    anchor: float = 1.0
+    softness: float
+
+    @abstractmethod
+    def outputs(self, scores: np.ndarray, softness: float) -> tuple[np.ndarray, Pull]:
+        """What the model does, made smooth."""
+
+    @abstractmethod
+    def behaviour(self, scores: np.ndarray) -> Any:
+        """What the shipped model would do."""
+
+    @abstractmethod
+    def ship(self, weights: np.ndarray) -> Model: ...
+
+    def plain_behaviour(self) -> Any:
+        """What the trivial model does on the candidate rows."""
+        return self.ship(self.trivial).act(self.ship(self.trivial).weights @ self.design)
+
+    def regret(self, outputs: np.ndarray) -> tuple[float, np.ndarray | float]:
+        return 0.0, 0.0
+
+    @cached_property
+    def whitener(self) -> np.ndarray:
+        return whitener(self.curvature)
+
+    @cached_property
+    def leverage(self) -> np.ndarray:
+        """How far a row's score moves when that row's own gradient is taken away, for each unit of it."""
+        step = max(2_000_000 // len(self.design), 1)
+        pieces = (self.whitener @ self.design[:, at : at + step] for at in range(0, self.design.shape[1], step))
+        return np.concatenate([np.einsum("pn,pn->n", piece, piece) for piece in pieces])
+
+    def distance(self, weights: np.ndarray) -> float:
+        """The rise in the loss, to second order."""
+        step = weights - self.best
+        return 0.5 * float(((step @ self.curvature) * step).sum())
+
+
+def gram(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (design * weights) @ design.T
+
+
+def evidence_ridge(squares: np.ndarray, pulls: np.ndarray, rows: float, noise: float | None) -> float:
+    """The ridge that makes the data most likely (empirical Bayes), in the normal approximation at the prior's centre.
+
+    `squares` is the mean loss's curvature and `pulls` its gradient. `noise` is the mean squared residual where the
+    outcomes' variance is unknown, and None where the loss is already a log-likelihood.
+    """
+    if not len(squares):
+        return 0.0
+    spectrum, axes = np.linalg.eigh(squares)
+    spectrum, energy = np.maximum(spectrum, 0.0), ((pulls @ axes) ** 2).sum(axis=0)
+    ridges = (float(spectrum.mean()) or 1.0) * np.geomspace(1e-3 / rows, 1.0, 48)[:, None]
+    explained = (energy / (spectrum + ridges)).sum(axis=1)
+    fit = -explained if noise is None else np.log(np.maximum(noise - explained, 1e-12 * noise + 1e-300))
+    return float(ridges[(rows * fit + len(pulls) * np.log1p(spectrum / ridges).sum(axis=1)).argmin(), 0])

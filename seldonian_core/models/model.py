@@ -1,0 +1,108 @@
+"""The models that are shipped. Each is a table of weights on its features, and a way to turn scores into answers."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from seldonian_core.data.columns import column_names
+from seldonian_core.data.target import Target
+from seldonian_core.errors import InputError
+from seldonian_core.models.features import Features
+
+FORMAT, VERSION = "seldonian-studio model", 1
+
+
+@dataclass(eq=False, repr=False)
+class Model(ABC):
+    """`certificate` says what was promised of this model, and on what grounds."""
+
+    kind: ClassVar[str]
+    features: Features
+    weights: np.ndarray
+    certificate: dict[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def __repr__(self) -> str:
+        return f"<{'boosted' if self.features.trees else 'linear'} {self.kind} on {len(self.inputs)} inputs>"
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that a table must have."""
+        return self.features.encoder.inputs
+
+    @abstractmethod
+    def act(self, scores: np.ndarray) -> np.ndarray:
+        """What the model does on rows with these scores, as rules read it."""
+
+    @abstractmethod
+    def details(self) -> dict[str, Any]:
+        """What the file holds besides the features and the weights."""
+
+    def scores(self, frame: pd.DataFrame) -> np.ndarray:
+        """The raw scores behind the answers, one column for each row. The certificate says nothing of these."""
+        return scores_of([self], frame)[0]
+
+    def to_json(self) -> str:
+        if self.features.preprocess is not None:
+            raise InputError("A model with your own preprocessor cannot be exported as JSON, since that step is code.")
+        head = {"format": FORMAT, "version": VERSION, "kind": self.kind, "certificate": self.certificate}
+        body = self.details() | self.features.to_json() | {"weights": self.weights.tolist()}
+        return json.dumps(head | body, allow_nan=False, indent=None if self.features.trees else 1)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Path(path).write_text(self.to_json(), encoding="utf-8")
+
+
+def scores_of(models: Sequence[Model], frame: pd.DataFrame, index: np.ndarray | None = None) -> list[np.ndarray]:
+    """The scores of models that share their features. Both the safety test and `predict` get them here."""
+    if not isinstance(frame, pd.DataFrame):
+        column_names(frame)
+    pieces = [[model.weights @ piece for model in models] for piece in models[0].features.in_pieces(frame, index)]
+    return [np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)]
+
+
+def with_first_class(scores: np.ndarray) -> np.ndarray:
+    """Classes are scored against the first, whose own score is 0."""
+    return np.concatenate([np.zeros((1, scores.shape[1])), scores])
+
+
+def decide(scores: np.ndarray) -> np.ndarray:
+    """The class with the highest score. A tie goes to the earlier class, which of two is the negative one."""
+    return (scores[0] > 0 if len(scores) == 1 else with_first_class(scores).argmax(axis=0)).astype(float)
+
+
+def draw(chances: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+    """One option for each column of chances."""
+    return (np.cumsum(chances[:-1], axis=0) <= uniforms).sum(axis=0)
+
+
+@dataclass(eq=False, repr=False)
+class Predictor(Model):
+    """Predicts a number, clipped to `limits`, or a class. With a `generator` it draws the class by its scores."""
+
+    kind = "predictor"
+    target: Target
+    limits: tuple[float, float] | None = None
+    generator: np.random.Generator | None = None
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        """One answer for each row, in the target's own labels or units."""
+        return self.target.decode(self.act(self.scores(frame)))
+
+    def act(self, scores: np.ndarray) -> np.ndarray:
+        if not self.target.labels:
+            return scores[0] if self.limits is None else np.clip(scores[0], *self.limits)
+        if self.generator is None:
+            return decide(scores)
+        return draw(softmax(with_first_class(scores), axis=0), self.generator.random(scores.shape[1])).astype(float)
+
+    def details(self) -> dict[str, Any]:
+        limits = self.limits and [end if np.isfinite(end) else None for end in self.limits]
+        return {"target": self.target.to_json(), "limits": limits, "randomised": self.generator is not None}

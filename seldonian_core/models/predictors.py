@@ -1,0 +1,233 @@
+"""Families of regression and classification models, each fitted without constraints on the candidate rows."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+from seldonian_core.data.target import Target
+from seldonian_core.models.family import Family, Pull, evidence_ridge, gram, minimise, whitener
+from seldonian_core.models.features import Features
+from seldonian_core.models.model import Predictor, decide, draw, with_first_class
+
+_ABSOLUTE_SMOOTHING = 0.05
+_RANDOMISED_SOFTNESS = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """The candidate rows as a model learns from them.
+
+    `importance` adds up to 1: a row's sampling weight times the cost of getting it wrong, and 0 with no outcome.
+    """
+
+    features: Features
+    design: np.ndarray
+    target: Target
+    outcomes: np.ndarray
+    importance: np.ndarray
+    row_weights: np.ndarray | None = None
+
+
+class _Fitted(Family):
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson, self.design = lesson, lesson.design
+        self.softness = min(0.7 * (len(self.design) / self.design.shape[1]) ** (1 / 3), 0.5)
+
+    @abstractmethod
+    def loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        """The mean loss, and its gradient in each score."""
+
+    def fit(self, intercepts: np.ndarray, bend: float, free_noise: bool) -> np.ndarray:
+        """Sets `best` and `trivial`, and gives the ridge's part of the curvature. `bend` is the loss's usual one."""
+        lesson, design = self.lesson, self.design
+        self.trivial = np.zeros((len(intercepts), len(design)))
+        self.trivial[:, 0] = intercepts
+        # Weights shrink toward the trees' own scores if there are trees, and else toward the trivial model.
+        centre = np.eye(*self.trivial.shape, len(design) - len(intercepts)) if lesson.features.trees else self.trivial
+        self.curvature = gram(design, lesson.importance * bend)
+        level, pressure = self.loss(centre @ design)
+        rows = 1 / float(lesson.importance @ lesson.importance)
+        ridge = evidence_ridge(self.curvature[1:, 1:], pressure @ design[1:].T, rows, 2 * level if free_noise else None)
+        ridges = np.append(1e-3 * bend / rows, np.full(len(design) - 1, ridge))
+        white = whitener(self.curvature + np.diag(ridges))
+
+        def objective(step: np.ndarray) -> tuple[float, np.ndarray]:
+            moved = step @ white
+            value, pressure = self.loss((centre + moved) @ design)
+            return value + 0.5 * (ridges * moved**2).sum(), (pressure @ design.T + ridges * moved) @ white.T
+
+        newton = -(pressure @ design.T) @ white.T
+        self.best = centre + minimise(objective, newton, 200, 1e-3 / rows) @ white
+        return np.diag(ridges)
+
+
+class Regression(_Fitted):
+    """Scores are in standard units of the outcome. Predictions are clipped to `limits`."""
+
+    def __init__(self, lesson: Lesson, limits: tuple[float, float] | None, absolute: bool) -> None:
+        super().__init__(lesson)
+        self.limits, self.absolute = limits, absolute
+        self.centre, self.scale = standard_units(lesson.outcomes, lesson.importance)
+        self.outcomes = (lesson.outcomes - self.centre) / self.scale
+        middle = weighted_quantile(self.outcomes, lesson.importance, 0.5) if absolute else 0.0
+        ridge = self.fit(np.array([middle]), 1.0, free_noise=True)
+        self.curvature = self.curvature + ridge
+        level, self.pressure = self.loss(self.best @ self.design)
+        self.anchor = 0.05 if absolute else 1.0
+        self.worth = max(self.loss(self.trivial @ self.design)[0] - level, 0.02 * level, 1e-9)
+
+    def loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        errors = scores - self.outcomes
+        if self.absolute:
+            sizes = np.hypot(errors, _ABSOLUTE_SMOOTHING)
+            return float(sizes[0] @ self.lesson.importance), errors / sizes * self.lesson.importance
+        pressure = errors * self.lesson.importance
+        return 0.5 * float(pressure[0] @ errors[0]), pressure
+
+    def regret(self, outputs: np.ndarray) -> tuple[float, np.ndarray | float]:
+        if not self.absolute:
+            return 0.0, 0.0
+        value, pressure = self.loss((outputs - self.centre) / self.scale)
+        return value, pressure / self.scale
+
+    def outputs(self, scores: np.ndarray, softness: float) -> tuple[np.ndarray, Pull]:
+        free = scores * self.scale + self.centre
+        if self.limits is None:
+            return free, lambda gradient: gradient * self.scale
+        clipped = np.clip(free, *self.limits)
+        return clipped, lambda gradient: gradient * (self.scale * (clipped == free))
+
+    def behaviour(self, scores: np.ndarray) -> np.ndarray:
+        return self.outputs(scores, 0.0)[0][0]
+
+    def ship(self, weights: np.ndarray) -> Predictor:
+        weights = weights * self.scale
+        weights[0, 0] += self.centre
+        return Predictor(self.lesson.features, weights, self.lesson.target, self.limits)
+
+
+class Classification(_Fitted):
+    """With `select`, that share of rows gets the positive class. With a `generator`, classes are drawn at random."""
+
+    anchor = 0.1
+
+    def __init__(self, lesson: Lesson, select: float | None, generator: np.random.Generator | None) -> None:
+        super().__init__(lesson)
+        self.select, self.generator = select, generator
+        rows, classes = self.design.shape[1], len(lesson.target.labels)
+        self.hits = (lesson.outcomes == np.arange(1, classes)[:, None]) * lesson.importance
+        shares = np.bincount(lesson.outcomes.astype(int), lesson.importance, classes) + 0.5 / rows
+        bend = float((shares * (1 - shares))[1:].mean().clip(0.25 / rows))
+        ridge = self.fit(np.log(shares[1:] / shares[0]), bend, free_noise=False)
+        scores = self.best @ self.design
+        chances = _chances(scores)
+        self.pressure = chances * lesson.importance - self.hits
+        bends = np.maximum((chances * (1 - chances)).mean(axis=0), 0.02 * bend)
+        self.curvature = gram(self.design, lesson.importance * bends) + ridge
+        # What each class gains over the first, by the fitted chances, which are far less noisy than the outcomes.
+        self.gains = (chances - (1 - chances.sum(axis=0))) * lesson.importance
+        self.uniforms = None if generator is None else generator.random(rows)
+        if generator is not None:
+            self.softness = max(self.softness, _RANDOMISED_SOFTNESS)
+        most = float((self.gains * (self.behaviour(scores) == np.arange(1, classes)[:, None])).sum())
+        plain = max(float(self.gains.sum(axis=1).max()), 0.0) if select is None else select * float(self.gains.sum())
+        self.worth = max(most - plain, 0.02)
+
+    def loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
+        importance = self.lesson.importance
+        if len(scores) == 1:
+            half = np.tanh(0.5 * scores)
+            normalisers = np.maximum(scores[0], 0) - np.log(0.5 + 0.5 * np.abs(half[0]))
+            chances = 0.5 + 0.5 * half
+        else:
+            logs = log_softmax(with_first_class(scores), axis=0)
+            normalisers, chances = -logs[0], np.exp(logs[1:])
+        return float(normalisers @ importance - np.vdot(scores, self.hits)), chances * importance - self.hits
+
+    def regret(self, outputs: np.ndarray) -> tuple[float, np.ndarray | float]:
+        return -float(np.vdot(self.gains, outputs)), -self.gains
+
+    def outputs(self, scores: np.ndarray, softness: float) -> tuple[np.ndarray, Pull]:
+        # Steps are softened in proportion to the scores' spread, or else large weights would sharpen them for free.
+        deviations = scores - scores.mean(axis=1, keepdims=True)
+        variance = float(np.vdot(deviations, deviations)) / deviations.size + 1e-6
+        width = softness * math.sqrt(variance)
+        sharp = scores / width
+        if self.select is not None:
+            sharp -= self._soft_cut(sharp[0])
+        chances = _chances(sharp)
+
+        def pull(gradient: np.ndarray) -> np.ndarray:
+            if len(scores) > 1:
+                inner = chances * (gradient - (chances * gradient).sum(axis=0))
+            else:
+                bends = chances - chances * chances
+                inner = gradient * bends
+                if self.select is not None:
+                    bends *= 1.0 if self.lesson.row_weights is None else self.lesson.row_weights
+                    inner -= bends * (inner.sum() / max(bends.sum(), 1e-12))
+            return inner / width - deviations * (float(np.vdot(inner, sharp)) / (variance * deviations.size))
+
+        return chances, pull
+
+    def _soft_cut(self, sharp: np.ndarray) -> float:
+        assert self.select is not None
+        weights = self.lesson.row_weights
+        cut = float(np.quantile(sharp[:: max(len(sharp) // 2000, 1)], 1 - self.select))
+        for _ in range(30):
+            chances = _chances((sharp - cut)[None])[0]
+            excess = float(np.average(chances, weights=weights)) - self.select
+            if abs(excess) < 1e-9:
+                break
+            cut += float(np.clip(excess / max(np.average(chances - chances**2, weights=weights), 1e-9), -3, 3))
+        return cut
+
+    def _shipped(self, scores: np.ndarray) -> tuple[float, float]:
+        """The factor and the shift that turn these scores into the shipped model's."""
+        if self.generator is not None:
+            deviations = scores - scores.mean(axis=1, keepdims=True)
+            factor = 1 / (self.softness * math.sqrt(float(np.vdot(deviations, deviations)) / deviations.size + 1e-6))
+            return factor, 0.0 if self.select is None else self._soft_cut(factor * scores[0])
+        return 1.0, 0.0 if self.select is None else cut_off(scores[0], self.lesson.row_weights, self.select)
+
+    def behaviour(self, scores: np.ndarray) -> np.ndarray:
+        factor, shift = self._shipped(scores)
+        if self.uniforms is None:
+            return decide(scores - shift if shift else scores)
+        return draw(softmax(with_first_class(factor * scores - shift), axis=0), self.uniforms).astype(float)
+
+    def ship(self, weights: np.ndarray) -> Predictor:
+        if weights is self.trivial:
+            return Predictor(self.lesson.features, weights, self.lesson.target)
+        factor, shift = self._shipped(weights @ self.design)
+        weights = factor * weights
+        weights[:, 0] -= shift
+        return Predictor(self.lesson.features, weights, self.lesson.target, generator=self.generator)
+
+
+def _chances(scores: np.ndarray) -> np.ndarray:
+    """The chance of each class but the first."""
+    return 0.5 + 0.5 * np.tanh(0.5 * scores) if len(scores) == 1 else softmax(with_first_class(scores), axis=0)[1:]
+
+
+def standard_units(outcomes: np.ndarray, importance: np.ndarray) -> tuple[float, float]:
+    centre = float(outcomes @ importance)
+    return centre, math.sqrt(float((outcomes - centre) ** 2 @ importance)) or 1.0
+
+
+def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float) -> float:
+    return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+
+
+def cut_off(scores: np.ndarray, weights: np.ndarray | None, share: float) -> float:
+    """The cut that selects the nearest share. Rows with equal scores are selected all together or not at all."""
+    order = np.argsort(-scores)
+    ordered = scores[order]
+    taken = np.cumsum(np.ones(len(scores)) if weights is None else weights[order])
+    # Scores that differ only by rounding are equal, and the cut falls midway between two that are not.
+    gaps = np.flatnonzero(ordered[:-1] - ordered[1:] > 1e-9 * (1 + np.abs(ordered[1:])))
+    cuts = np.concatenate([[ordered[0] + 1], (ordered[gaps] + ordered[gaps + 1]) / 2, [ordered[-1] - 1]])
+    return float(cuts[np.abs(np.concatenate([[0.0], taken[gaps] / taken[-1], [1.0]]) - share).argmin()])

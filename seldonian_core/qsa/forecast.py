@@ -1,0 +1,109 @@
+"""Predicts the safety test from the candidate rows: each branch's bound, how far it may move, and the chance to pass."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from scipy.linalg import block_diag
+from scipy.special import log_ndtr
+
+from seldonian_core.intervals.bounds import Method
+from seldonian_core.rules.propagation.check import Check, Samples
+from seldonian_core.rules.propagation.dependence import dependence
+
+_DRAWS = 1000
+_MOST_BRANCHES = 400
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The numbers of safety rows and of candidate rows to plan for, as multiples of the candidate rows at hand."""
+
+    safety: float
+    candidate: float = 1.0
+
+
+@cache
+def _normals(width: int) -> np.ndarray:
+    half = np.random.default_rng(0).standard_normal((width, _DRAWS // 2))
+    half /= np.sqrt((half * half).mean(axis=1, keepdims=True))
+    return np.concatenate([half, -half], axis=1)
+
+
+def branch_levels(checks: Sequence[Check], values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`Check.at` for several rules, whose base variables' values follow one another."""
+    if len(checks) == 1:
+        return checks[0].at(values)
+    starts = np.cumsum([len(check.leaves) for check in checks])[:-1]
+    levels, slopes = zip(
+        *(check.at(own) for check, own in zip(checks, np.split(values, starts), strict=True)), strict=True
+    )
+    return np.concatenate(levels), block_diag(*slopes)
+
+
+class Forecast:
+    """The arrays have one entry for each branch of each rule in turn, and `owners` has the rule's number.
+
+    `levels` are the estimates, `uppers` the predicted bounds, and `errors` the estimates' standard errors on the
+    candidate rows. `spreads` is how far the real bound may fall from the predicted one, as a standard deviation.
+    """
+
+    def __init__(self, checks: Sequence[Check], samples: Samples, method: Method, sizes: Sizes) -> None:
+        self.checks, self.samples, self.method, self.sizes = checks, samples, method, sizes
+        self.bounders = [check.bounder(samples, method, samples, scale=sizes.safety) for check in checks]
+        own = [samples[leaf] for check in checks for leaf in check.leaves]
+        self.estimates = np.nan_to_num([sample.estimate for sample in own], posinf=0.0, neginf=0.0)
+        self.owners = np.repeat(np.arange(len(checks)), [len(check.branches) for check in checks])
+        with np.errstate(all="ignore"):
+            self.levels, slopes = branch_levels(checks, self.estimates)
+            pairs = zip(checks, self.bounders, strict=True)
+            self.uppers = np.concatenate([bounder.uppers(check.branches, check.delta) for check, bounder in pairs])
+        self.uppers[np.isnan(self.uppers)] = math.inf
+        errors = np.nan_to_num([sample.error for sample in own], posinf=0.0)
+        correlation = (self.bounders[0].dependence if len(checks) == 1 else dependence(own))[0]
+        # A rate with no events yet can still meet one.
+        grains = np.array([sample.grain for sample in own]) / sizes.candidate**0.5
+        self._covariance = correlation * np.outer(errors, errors) + np.diag(0.25 * grains**2)
+        self._slopes = slopes
+        self.errors = np.sqrt(np.maximum(((slopes @ self._covariance) * slopes).sum(axis=1), 0.0))
+        self._widening = math.sqrt(1 / sizes.safety + 1 / sizes.candidate)
+        self.spreads = np.maximum(self.errors * self._widening, 1e-9 * (1e-3 + np.abs(np.nan_to_num(self.levels))))
+
+    @property
+    def clearances(self) -> np.ndarray:
+        """How many spreads each predicted bound lies below 0."""
+        return -self.uppers / self.spreads
+
+    @property
+    def bounded(self) -> np.ndarray:
+        return np.isfinite(self.uppers)
+
+    @property
+    def risk(self) -> float:
+        """Minus the log of the chance of passing, were the branches independent and all of them bounded."""
+        return -float(log_ndtr(self.clearances[self.bounded]).sum())
+
+    @cached_property
+    def _passes(self) -> np.ndarray:
+        """For each rule, whether it passes in each of a fixed set of simulated safety tests."""
+        passes = np.ones((len(self.checks), _DRAWS), bool)
+        clearances = self.clearances
+        near = np.argsort(clearances)[: min(int((clearances < 5).sum()), _MOST_BRANCHES)]
+        if len(near):
+            spectrum, axes = np.linalg.eigh(self._covariance)
+            moves = self._slopes[near] @ (axes * np.sqrt(np.maximum(spectrum, 0.0))) @ _normals(len(spectrum))
+            cleared = self.uppers[near, None] + self._widening * moves <= 0
+            for rule in np.unique(self.owners[near]):
+                passes[rule] = cleared[self.owners[near] == rule].all(axis=0)
+        passes[self.owners[~self.bounded]] = False
+        return passes
+
+    @property
+    def chance(self) -> float:
+        return float(self._passes.all(axis=0).mean())
+
+    @property
+    def chances(self) -> list[float]:
+        return self._passes.mean(axis=1).tolist()

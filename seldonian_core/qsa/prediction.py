@@ -1,0 +1,203 @@
+"""The task of predicting a column: a number, or one of two or more classes."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seldonian_core.data.columns import listed, quoted, spelling
+from seldonian_core.data.encoding import Encoder
+from seldonian_core.data.target import Target, choose_target
+from seldonian_core.errors import InputError
+from seldonian_core.intervals.interval import EVERYTHING
+from seldonian_core.models.family import Family
+from seldonian_core.models.features import Features, stacked
+from seldonian_core.models.model import Model, scores_of
+from seldonian_core.models.predictors import Classification, Lesson, Regression, standard_units
+from seldonian_core.models.trees import fit_trees
+from seldonian_core.qsa.checking import check_range, filled_numbers, optional_column, share_between, stated_ranges
+from seldonian_core.qsa.settings import Settings
+from seldonian_core.qsa.task import Task, Yardstick
+from seldonian_core.rules.measures import Setting
+from seldonian_core.rules.variables.base import World
+from seldonian_core.rules.variables.means import TableWorld
+from seldonian_core.rules.variables.rows import Rows
+from seldonian_core.rules.vocabulary import Vocabulary
+
+MODELS = ("linear", "boosted", "auto")
+YARDSTICKS = {
+    "mse": Yardstick("Mean squared error", False),
+    "mae": Yardstick("Mean absolute error", False),
+    "accuracy": Yardstick("Accuracy", True, share=True),
+    "balanced_accuracy": Yardstick("Balanced accuracy", True, share=True),
+    "cost": Yardstick("Cost per case", False),
+}
+_FOLDS = 4
+_FEWEST_ROWS_FOR_TREES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessor:
+    """The user's own first step. `fit` gets candidate rows of `source` and their outcomes, and gives the fitted step."""
+
+    source: pd.DataFrame
+    fit: Callable[[pd.DataFrame, np.ndarray], Callable[[pd.DataFrame], pd.DataFrame]]
+
+
+class Outcomes(Task):
+    """A table with one prediction for each row, whether a model is trained on it or audited."""
+
+    def __init__(self, table: pd.DataFrame, settings: Settings, target: Target, has_actual: bool = True) -> None:
+        self.table, self.settings, self.target = table, settings, target
+        self.unit = optional_column(table, settings.unit)
+        current = optional_column(table, settings.current)
+        self.actual = target.codes(table) if has_actual else None
+        self.current = None if current is None else target.codes(table, current)
+        ranges = stated_ranges(table, settings.ranges, self.unit)
+        self.limits = EVERYTHING if target.labels else ranges.get(target.column, EVERYTHING)
+        if self.current is not None:
+            check_range(self.current, self.limits, f"Column {quoted(current)}, like the target,")
+        self.reserved = {target.column} | ({current} if current else set())
+        self.vocabulary = Vocabulary(
+            table,
+            Setting.CLASSES if target.labels else Setting.NUMBERS,
+            target.column if has_actual else None,
+            tuple(map(spelling, target.labels)),
+            has_current=current is not None,
+            ranges=ranges,
+        )
+        self._choose_objective()
+
+    def _choose_objective(self) -> None:
+        settings, classes = self.settings, len(self.target.labels)
+        allowed = ("accuracy", "balanced_accuracy") if classes else ("mse", "mae")
+        self.objective = str(settings.objective or allowed[0]).casefold().replace(" ", "_")
+        if self.objective not in allowed:
+            raise InputError(f"For this target the objective is {listed(allowed)}, not {quoted(settings.objective)}.")
+        for name, value in (("costs", settings.costs), ("select", settings.select)):
+            if value is not None and classes != 2:
+                raise InputError(
+                    f"The setting {name} needs a yes/no target, and {quoted(self.target.column)} is not one."
+                )
+        self.costs: list[Any] = []
+        if settings.costs is not None:
+            if sorted(settings.costs) != ["fn", "fp"] or self.objective != "accuracy":
+                raise InputError('Give both costs, as in {"fp": 1, "fn": 9}, and no other objective beside them.')
+            self.objective = "cost"
+            for cost in (settings.costs["fp"], settings.costs["fn"]):
+                if isinstance(cost, str):
+                    self.costs.append(filled_numbers(self.table, cost, "costs", 0))
+                else:
+                    self.costs.append(np.broadcast_to(share_between(cost, "A cost", 0, math.inf), len(self.table)))
+        self.yardstick = YARDSTICKS[self.objective]
+
+    def world(self, rows: Rows, family: Family | None = None) -> TableWorld:
+        actual, current = (None if values is None else values[rows.index] for values in (self.actual, self.current))
+        return TableWorld(replace(rows, actual=actual, current=current, decode=self.target.decode))
+
+    def stakes(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's outcome, its weight (0 if it has no outcome), and the cost of getting it wrong."""
+        assert rows.actual is not None
+        known = ~np.isnan(rows.actual) if rows.answered is None else rows.answered & ~np.isnan(rows.actual)
+        outcomes = np.where(known, rows.actual, 0.0)
+        weights = known * (1.0 if rows.weights is None else rows.weights)
+        costs = np.ones(len(rows))
+        if self.objective == "cost":
+            costs = np.where(outcomes > 0, self.costs[1][rows.index], self.costs[0][rows.index])
+        elif self.objective == "balanced_accuracy" and weights.any():
+            sizes = np.bincount(outcomes.astype(int), weights)
+            costs = (sizes.sum() / np.count_nonzero(sizes) / np.where(sizes > 0, sizes, 1.0))[outcomes.astype(int)]
+        return outcomes, weights, costs
+
+    def quality(self, behaviour: np.ndarray, world: World, guide: World) -> float:
+        if world.rows.actual is None:
+            return math.nan
+        outcomes, weights, costs = world.rows.once("stakes", lambda: self.stakes(world.rows))
+        if not weights.any():
+            return math.nan
+        errors = behaviour - outcomes if world.rows.answered is None else np.nan_to_num(behaviour) - outcomes
+        if self.target.labels:
+            losses = (errors != 0) * costs
+        else:
+            losses = np.abs(errors) if self.objective == "mae" else errors * errors
+        loss = float(losses @ weights / weights.sum())
+        return 1 - loss if self.yardstick.higher_is_better else loss
+
+    def behaviours(self, models: Sequence[Model], rows: Rows) -> list[Any]:
+        return [model.act(scores) for model, scores in zip(models, self.scores(models, rows), strict=True)]
+
+    def scores(self, models: Sequence[Model], rows: Rows) -> list[np.ndarray]:
+        return scores_of(models, self.table, rows.index)
+
+    def left_out(self, needs_actual: bool, needs_current: bool) -> dict[str, int]:
+        wanted = (("no outcome", self.actual, needs_actual), ("no current prediction", self.current, needs_current))
+        return {why: int(np.isnan(values).sum()) for why, values, needed in wanted if needed and values is not None}
+
+
+class Prediction(Outcomes):
+    def __init__(self, table: pd.DataFrame, settings: Settings, preprocessor: Preprocessor | None = None) -> None:
+        if settings.target is None:
+            raise InputError("Say which column to predict: that is the target.")
+        super().__init__(table, settings, choose_target(table, settings.target, settings.positive))
+        self.preprocessor = preprocessor
+        if settings.model not in MODELS:
+            raise InputError(f"There is no model {quoted(settings.model)}. Choose one of {listed(MODELS)}.")
+        if settings.randomised and not self.target.labels:
+            raise InputError(f"Only classes can be drawn at random, and {quoted(self.target.column)} holds numbers.")
+        if settings.select is not None:
+            share_between(settings.select, "The share to select")
+
+    def scores(self, models: Sequence[Model], rows: Rows) -> list[np.ndarray]:
+        return scores_of(models, self.preprocessor.source if self.preprocessor else self.table, rows.index)
+
+    def learn(self, rows: Rows, inputs: Sequence[str], seed: int) -> tuple[Family, World]:
+        world = self.world(rows)
+        outcomes, weights, costs = self.stakes(world.rows)
+        importance = weights * costs
+        if not importance.any():
+            raise InputError(f"None of the {len(rows):,} rows to learn from has an outcome. More rows are needed.")
+        importance /= importance.sum()
+        step, frame = None, world.rows.frame
+        if self.preprocessor:
+            source, known = self.preprocessor.source.take(rows.index), weights > 0
+            step = self.preprocessor.fit(source[known], self.target.decode(outcomes[known]))
+            frame = step(source)
+            inputs = [str(name) for name in frame.columns]
+        encoder = Encoder.fit(frame, inputs)
+        encoded = encoder.transform(frame)
+        lesson = Lesson(
+            Features(encoder, None, step), stacked(encoded), self.target, outcomes, importance, rows.weights
+        )
+        model = self.settings.model
+        if model == "linear" or not encoder.names or (model == "auto" and len(rows) < _FEWEST_ROWS_FOR_TREES):
+            return self._family(lesson, seed), world
+        boosted = self._family(self._boosted(lesson, encoded, rows), seed)
+        return boosted if model == "boosted" else _better(self._family(lesson, seed), boosted), world
+
+    def _family(self, lesson: Lesson, seed: int) -> Regression | Classification:
+        if not self.target.labels:
+            limits = None if self.limits == EVERYTHING else (self.limits.low, self.limits.high)
+            return Regression(lesson, limits, absolute=self.objective == "mae")
+        generator = np.random.default_rng([seed % 2**64, 1]) if self.settings.randomised else None
+        return Classification(lesson, self.settings.select, generator)
+
+    def _boosted(self, lesson: Lesson, encoded: np.ndarray, rows: Rows) -> Lesson:
+        """The head learns from scores that each come from trees that never saw that row, or its unit."""
+        outcomes, classes = lesson.outcomes, len(self.target.labels)
+        if not classes:
+            centre, scale = standard_units(outcomes, lesson.importance)
+            outcomes = (outcomes - centre) / scale
+        folds = (np.arange(len(rows)) if rows.units is None else rows.units) % _FOLDS
+        trees, scores = fit_trees(encoded, outcomes, lesson.importance, folds, classes, self.objective == "mae")
+        return replace(lesson, features=replace(lesson.features, trees=trees), design=stacked(encoded, scores))
+
+
+def _better(linear: Regression | Classification, boosted: Regression | Classification) -> Family:
+    """The simpler model, unless the trees' loss on rows left out is at least a hundredth lower."""
+    plain, rich = (
+        family.loss(family.best @ family.design + family.leverage * family.pressure)[0] for family in (linear, boosted)
+    )
+    return boosted if rich < 0.99 * plain else linear

@@ -1,0 +1,112 @@
+"""A table and the user's settings, checked and ready to run."""
+
+import copy
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from seldonian_core.data.columns import find_column, quoted
+from seldonian_core.data.roles import identifier_columns, weight_columns
+from seldonian_core.errors import InputError
+from seldonian_core.intervals.bounds import find_method
+from seldonian_core.qsa.checking import filled_numbers, optional_column, share_between
+from seldonian_core.qsa.settings import Rule
+from seldonian_core.qsa.task import Task
+from seldonian_core.rules.measures import Setting
+from seldonian_core.rules.propagation.check import Check
+from seldonian_core.rules.resolve import read_rule
+from seldonian_core.rules.syntax import Column, Grouping, Measure, Statement, Syntax, walk
+from seldonian_core.rules.variables.rows import Rows
+from seldonian_core.rules.vocabulary import Estimator, OwnInterval
+
+MAX_RULES = 50
+SMALLEST_DELTA = 1e-12
+Functions = Mapping[str, Estimator | OwnInterval]
+
+
+class Problem:
+    """It reads only names, types and counts of the table, so it can be made before any row is set aside."""
+
+    def __init__(self, task: Task, functions: Functions | None = None) -> None:
+        self.task, self.table, self.settings, self.functions = task, task.table, task.settings, functions or {}
+        settings = self.settings
+        self.method = find_method(settings.method)
+        self.vocabulary = replace(task.vocabulary, variables={**settings.formulas, **self.functions})
+        share_between(settings.delta, "delta", SMALLEST_DELTA, 0.5 + 1e-12)
+        if settings.share is not None:
+            share_between(settings.share, "The share of candidate rows")
+        if settings.candidates is not None and settings.candidates not in range(1, 21):
+            raise InputError(f"The number of candidates must be from 1 to 20, not {quoted(settings.candidates)}.")
+        if len(settings.rules) > MAX_RULES:
+            raise InputError(f"There are {len(settings.rules):,} rules and the limit is {MAX_RULES}.")
+        self.time, self.weight = (optional_column(self.table, name) for name in (settings.time, settings.weight))
+        self.weights = None if self.weight is None else filled_numbers(self.table, self.weight, "sampling weights", 0)
+        if self.weights is not None and not self.weights.any():
+            raise InputError(f"Every weight in {quoted(self.weight)} is 0, so no row counts.")
+        if self.weights is not None and self.weights.min() == self.weights.max():
+            self.weights = None
+        self.checks = [self.check(rule) for rule in settings.rules]
+
+    def check(self, rule: Rule) -> Check:
+        delta = self.settings.delta if rule.delta is None else rule.delta
+        share_between(delta, "A rule's delta", SMALLEST_DELTA, 0.5 + 1e-12)
+        return Check(read_rule(rule.text, self.vocabulary), self.vocabulary, float(delta), rule.name)
+
+    def with_rules(self, rules: Sequence[Rule]) -> "Problem":
+        """The same table and roles under other rules."""
+        other = copy.copy(self)
+        other.__dict__.pop("inputs", None)
+        other.settings = replace(self.settings, rules=tuple(rules))
+        other.checks = [self.check(rule) for rule in rules]
+        return other
+
+    @cached_property
+    def never_inputs(self) -> set[str]:
+        """The columns that have another role, or look as if they do."""
+        roles = {self.task.unit, self.time, self.weight, *self.settings.added} - {None}
+        return {*self.task.reserved, *map(str, roles), *identifier_columns(self.table), *weight_columns(self.table)}
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        if self.settings.inputs is None:
+            grouped = {name for check in self.checks for name in group_columns_of(check.statement)}
+            return [name for name in self.table.columns if name not in self.never_inputs and name not in grouped]
+        names = list(dict.fromkeys(find_column(self.table.columns, name) for name in self.settings.inputs))
+        if self.vocabulary.setting is not Setting.ACTIONS and self.vocabulary.target in names:
+            raise InputError(f"{quoted(self.vocabulary.target)} is what the model predicts, so it cannot be an input.")
+        return names
+
+    def rows(self, index: np.ndarray, block: int = 1) -> Rows:
+        """The rows at `index`, where each unit's stand together. Each `block` units in turn count as one."""
+        ranges, unit = self.vocabulary.ranges, self.task.unit
+        units, heaviest = None, 1.0
+        if unit is not None:
+            own = self.unit_codes[index]
+            units = np.cumsum(np.diff(own, prepend=own[:1]) != 0)
+            heaviest *= ranges[unit].high if unit in ranges else math.inf
+        if self.weights is not None:
+            heaviest *= ranges[self.weight].high if self.weight in ranges else math.inf
+        parts = None
+        if block > 1:
+            parts = np.arange(len(index)) if units is None else units
+            units = parts // block
+            heaviest *= block if self.method.needs_ranges else 1
+        weights = None if self.weights is None else self.weights[index]
+        return Rows(self.vocabulary, index, weights=weights, units=units, parts=parts, heaviest=heaviest)
+
+    @cached_property
+    def unit_codes(self) -> np.ndarray:
+        return self.table[self.task.unit].factorize()[0]
+
+
+def group_columns_of(statement: Statement) -> list[str]:
+    """The columns that a rule groups or filters by."""
+    selectors: list[Syntax | None] = [
+        node.where if isinstance(node, Measure) else node.column
+        for node in walk(statement)
+        if isinstance(node, Measure | Grouping)
+    ]
+    return list(dict.fromkeys(node.name for node in walk(tuple(selectors)) if isinstance(node, Column)))

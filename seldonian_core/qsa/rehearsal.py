@@ -1,0 +1,168 @@
+"""Everything that happens before the safety test. It reads candidate rows only, so it may be repeated at will."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import log_ndtr
+from threadpoolctl import ThreadpoolController
+
+from seldonian_core.errors import InputError
+from seldonian_core.qsa.forecast import Sizes
+from seldonian_core.qsa.problem import Problem
+from seldonian_core.qsa.ranges import require_ranges
+from seldonian_core.qsa.search import Point, Search
+from seldonian_core.qsa.split import Split, Splitter, block_length
+from seldonian_core.rules.propagation.check import Samples
+
+# Told what is being done. It is called often, and may raise to stop the work.
+Progress = Callable[[str], None]
+
+FIRST_SHARE = 0.35
+_TEXTBOOK_SHARE = 0.4
+_TIME_SHARE = 0.5
+_LARGER_SHARES = np.array([0.5, 0.6, 0.7, 0.8])
+_WORTH_GROWING = 0.02
+_CANDIDATES = 4
+
+
+def quiet(doing: str) -> None:
+    pass
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The matrix products here are small: threads only slow them, and would make results depend on the core count."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@dataclass(frozen=True, eq=False)
+class Rehearsal:
+    """The candidate, and how it is expected to fare. `block` is how many units in time count as one."""
+
+    problem: Problem
+    splitter: Splitter
+    split: Split
+    search: Search
+    point: Point
+    block: int = 1
+
+    @property
+    def chance(self) -> float:
+        """The chance of passing the safety test."""
+        return self.point.forecast.chance
+
+    @property
+    def read(self) -> np.ndarray:
+        """Marks the rows that were read, and so can never be safety rows."""
+        return self.split.mask(self.split.candidate)
+
+    @cached_property
+    def candidates(self) -> list[np.ndarray]:
+        """The weights to test, safest first."""
+        method = self.problem.method
+        count = self.problem.settings.candidates or (_CANDIDATES if method.branches else 1)
+        return self.search.ladder(self.point, 1 if method.anytime else count)
+
+
+def first_share(problem: Problem) -> float:
+    if problem.settings.share is not None:
+        return problem.settings.share
+    return _TIME_SHARE if problem.time else FIRST_SHARE if problem.method.branches else _TEXTBOOK_SHARE
+
+
+def rehearse(
+    problem: Problem,
+    splitter: Splitter | None = None,
+    progress: Progress = quiet,
+    reading: Callable[[Split], Any] = lambda split: None,
+) -> Rehearsal:
+    """`reading` is told of each split before its candidate rows are read."""
+    if not problem.checks:
+        raise InputError('There is no rule yet. Give at least one, such as "gap(ME, gender) <= 0.05".')
+    require_ranges(problem)
+    splitter = splitter or Splitter(problem)
+    with one_thread():
+        split = splitter.at(first_share(problem))
+        reading(split)
+        rehearsal = rehearse_on(problem, splitter, split, progress)
+        if problem.settings.share is None and problem.method.branches and not problem.time:
+            share = _better_share(rehearsal)
+            if share > len(split.candidate) / split.rows + 0.05:
+                reading(split := splitter.at(share))
+                rehearsal = rehearse_on(problem, splitter, split, progress)
+    return rehearsal
+
+
+def open_search(
+    problem: Problem, splitter: Splitter, split: Split, progress: Progress = quiet, block: int = 1
+) -> Search:
+    """The unconstrained fit on the candidate rows, ready to search from."""
+    if len(split.candidate) < 2:
+        raise InputError(f"The table has only {split.rows:,} rows, too few to learn from some and test on the rest.")
+    progress("Fitting the unconstrained model")
+    family, world = problem.task.learn(problem.rows(split.candidate, block), problem.inputs, splitter.seed)
+    sizes = Sizes(max(len(split.safety), 1) / len(split.candidate))
+    aim = problem.task.aim(world)
+    return Search(
+        family, world, problem.checks, problem.method, sizes, aim, tick=lambda: progress("Searching for a model")
+    )
+
+
+def rehearse_on(problem: Problem, splitter: Splitter, split: Split, progress: Progress = quiet) -> Rehearsal:
+    search = open_search(problem, splitter, split, progress)
+    point, block = search.run(), 1
+    if problem.time:
+        units = search.world.rows.unit_count
+        block = max(block_for(found.forecast.samples, units) for found in (search.unconstrained, point))
+    if block > 1:
+        world = problem.task.world(problem.rows(split.candidate, block), search.family)
+        search = replace(search, world=world, aim=problem.task.aim(world))
+        point = search.run()
+    return Rehearsal(problem, splitter, split, search, point, block)
+
+
+def block_for(samples: Samples, units: int) -> int:
+    """How many neighbouring units must count as one, going by the base variable that depends most on its past."""
+    lengths = [1]
+    for sample in samples.values():
+        if len(sample.places) and (own := block_length(np.nan_to_num(sample.influence()))) > 1:
+            lengths.append(math.ceil(own * units / len(sample.places)))
+    return max(lengths)
+
+
+def _better_share(rehearsal: Rehearsal) -> float:
+    """The share at which the search's own objective is predicted to be lowest.
+
+    More candidate rows give a better fit. Fewer safety rows need a wider margin, which the search buys at its price.
+    """
+    search, point = rehearsal.search, rehearsal.point
+    forecast, family = point.forecast, search.family
+    now = len(rehearsal.split.candidate) / rehearsal.split.rows
+    shares = np.append(now, _LARGER_SHARES[now < _LARGER_SHARES])
+    if not forecast.bounded.all():
+        return now
+    # The gap between the loss on rows left out and on the rows themselves is twice what the fit's noise costs.
+    noise = float((family.pressure**2).sum(axis=0) @ family.leverage) / 2 / family.worth
+    safety, candidate = (1 - shares) / now, shares / now
+    margins = np.outer(np.sqrt(forecast.sizes.safety / safety), forecast.uppers - forecast.levels)
+    spreads = np.outer(np.sqrt((1 / safety + 1 / candidate) / (1 / safety[0] + 1)), forecast.spreads)
+    # Backing off further lowers every branch that is near its limit, at the rate that the search has just accepted.
+    clearances = forecast.clearances
+    hazard = float(np.exp(-0.5 * clearances**2 - log_ndtr(clearances)).sum()) / math.sqrt(2 * math.pi)
+    backing = np.linspace(0, 3, 13) if point.cost > 0 else np.zeros(1)
+    levels = forecast.levels - backing[:, None, None] * forecast.spreads
+    risks = -log_ndtr(-(levels + margins) / spreads).sum(axis=2) + hazard * backing[:, None]
+    totals = risks.min(axis=0) + search.price * noise / candidate
+    best = int(totals.argmin())
+    return float(shares[best]) if totals[0] - totals[best] > _WORTH_GROWING * search.price else now

@@ -1,0 +1,169 @@
+"""What a run gives back. Apart from the model, it is plain data that can be saved and shown again."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from seldonian_core.models.model import Model
+from seldonian_core.qsa.settings import Settings
+from seldonian_core.qsa.task import Yardstick
+from seldonian_core.rules.propagation.trace import Trace
+
+Cause = Literal["more_data", "small_group", "conflict", "impossible", "undefined", "unlucky", "poor_coverage"]
+Status = Literal["certified", "no_solution", "exploratory"]
+Verdict = Literal["holds", "broken", "unknown"]
+
+
+@dataclass(frozen=True)
+class RuleResult:
+    """`upper` is the bound on `g`, which must be at most 0. `left_out` counts the table's rows that it cannot cover.
+
+    In an audit, `lower` is the bound that shows the rule broken if it is above 0. `withheld` says that the trace is a
+    prediction from the candidate rows, because a planned attempt that fails reveals nothing else.
+    """
+
+    text: str
+    name: str
+    english: str
+    delta: float
+    passed: bool
+    trace: Trace
+    left_out: dict[str, int] = field(default_factory=dict)
+    lower: float | None = None
+    withheld: bool = False
+
+    @property
+    def upper(self) -> float:
+        return self.trace.root.upper
+
+    @property
+    def estimate(self) -> float:
+        return self.trace.root.estimate
+
+    @property
+    def verdict(self) -> Verdict:
+        return "holds" if self.passed else "broken" if self.lower is not None and self.lower > 0 else "unknown"
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One model in the comparison. `rules` has the estimate of each rule's `g`, so above 0 is over the limit."""
+
+    role: Literal["model", "unconstrained", "trivial", "current"]
+    name: str
+    quality: float
+    rules: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class GroupChange:
+    """A base variable of a rule under the unconstrained model and under this one."""
+
+    rule: int
+    group: str
+    words: str
+    rows: int
+    before: float
+    after: float
+    rate: bool
+    worse: bool
+
+
+@dataclass(frozen=True)
+class Counts:
+    """`periods` has the first and last time of the candidate rows and of the safety rows, in a split by time."""
+
+    rows: int
+    candidate: int
+    safety: int
+    safety_units: int
+    block: int = 1
+    periods: tuple[tuple[str, str] | None, tuple[str, str] | None] = (None, None)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why there is no solution. `rules` has the numbers (from 0) of the rules at fault.
+
+    `rows_needed` is about how many rows in all give an 80% chance, within `rows_range`, whose top is None if no number
+    may be enough. `certain` is False where these rows cannot tell `impossible` from `more_data`, and `proven` says that
+    no table could do better. `curve` has the chance of passing at several table sizes.
+    """
+
+    cause: Cause
+    headline: str
+    evidence: tuple[str, ...] = ()
+    rules: tuple[int, ...] = ()
+    rows_needed: int | None = None
+    rows_range: tuple[int, int | None] | None = None
+    group: str | None = None
+    group_rows_needed: int | None = None
+    nearest_limit: float | None = None
+    certain: bool = True
+    proven: bool = False
+    curve: tuple[tuple[int, float], ...] = ()
+
+    @property
+    def text(self) -> str:
+        return " ".join((self.headline, *self.evidence))
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The part of a result that is plain data. `settings` has the seed, the share and the inputs that were used.
+
+    `chance` is the rehearsal's. `useless` says in words why a pass is of no use, if it is not. `attempts` describes the
+    earlier tests on this table, and `drift` how far each column moved between the periods, in standard deviations.
+    """
+
+    status: Status
+    rules: tuple[RuleResult, ...]
+    settings: Settings
+    counts: Counts
+    fingerprint: str
+    yardstick: Yardstick
+    comparison: tuple[Contender, ...] = ()
+    groups: tuple[GroupChange, ...] = ()
+    chance: float | None = None
+    useless: str = ""
+    assumptions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    attempts: tuple[str, ...] = ()
+    drift: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def passed(self) -> bool:
+        """Whether there is a certificate."""
+        return self.status == "certified"
+
+    @property
+    def exact(self) -> bool:
+        return all(rule.trace.exact for rule in self.rules) and self.counts.block == 1
+
+    @property
+    def headline(self) -> str:
+        """The verdict in one sentence, which says exactly what is promised."""
+        from seldonian_core.qsa.wording import headline
+
+        return headline(self)
+
+
+@dataclass(frozen=True, repr=False)
+class Result(Findings):
+    """`model` is None unless it is certified. The explanation is worked out when it is first asked for."""
+
+    model: Model | None = None
+    explain: Callable[[], Explanation] | None = field(default=None, compare=False)
+    display: Callable[["Result"], str] | None = field(default=None, compare=False)
+
+    @cached_property
+    def explanation(self) -> Explanation | None:
+        failed = not all(rule.passed for rule in self.rules)
+        return self.explain() if failed and self.explain else None
+
+    def __repr__(self) -> str:
+        return f"<Result: {self.headline}>"
+
+    def _repr_html_(self) -> Any:
+        return self.display and self.display(self)

@@ -1,0 +1,93 @@
+"""The safety test: the only code that reads safety rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from seldonian_core.models.model import Model
+from seldonian_core.qsa.certificate import certificate, findings_for, rule_result
+from seldonian_core.qsa.comparison import compare, drift, group_changes, uselessness
+from seldonian_core.qsa.rehearsal import Progress, Rehearsal, one_thread, quiet
+from seldonian_core.qsa.results import Result
+from seldonian_core.rules.propagation.bounder import Bounder
+from seldonian_core.rules.propagation.check import measure
+from seldonian_core.rules.propagation.trace import trace_rule
+from seldonian_core.rules.variables.base import World
+
+
+def certify(rehearsal: Rehearsal, progress: Progress = quiet) -> Result:
+    """Tests the candidates in their fixed order, and stops at the first that fails.
+
+    Each has the whole delta: a model that breaks a rule is returned only if the first such model in the order passed.
+    """
+    problem, family = rehearsal.problem, rehearsal.search.family
+    with one_thread():
+        progress("Running the safety test")
+        models = [family.ship(weights) for weights in (*rehearsal.candidates, family.best, family.trivial)]
+        world = problem.task.world(problem.rows(rehearsal.split.safety, rehearsal.block), family)
+        *behaviours, unconstrained, trivial = problem.task.behaviours(models, world.rows)
+        chosen, bounders = 0, _bounders(rehearsal, world, behaviours[0])
+        if passed := _passes(rehearsal, bounders):
+            for behaviour in behaviours[1:]:
+                if not _passes(rehearsal, bolder := _bounders(rehearsal, world, behaviour)):
+                    break
+                chosen, bounders = chosen + 1, bolder
+        result = _described(rehearsal, bounders, world, [behaviours[chosen], unconstrained, trivial])
+    if not passed:
+        return result
+    result = replace(result, status="certified")
+    return with_model(result, models[chosen])
+
+
+def with_model(result: Result, model: Model) -> Result:
+    return replace(result, model=replace(model, certificate=certificate(result)))
+
+
+def _bounders(rehearsal: Rehearsal, world: World, behaviour: Any) -> list[Bounder]:
+    checks, forecast = rehearsal.problem.checks, rehearsal.point.forecast
+    samples = measure(checks, world, behaviour)
+    return [
+        check.bounder(samples, forecast.method, forecast.samples, guide_scale=forecast.sizes.safety) for check in checks
+    ]
+
+
+def _passes(rehearsal: Rehearsal, bounders: Sequence[Bounder]) -> bool:
+    pairs = zip(rehearsal.problem.checks, bounders, strict=True)
+    return all(bounder.end(check.plan.root, 1, check.delta) <= 0 for check, bounder in pairs)
+
+
+def predicted(rehearsal: Rehearsal) -> Result:
+    """The result that the candidate rows foretell. It reads no safety row, and has no model."""
+    search, point, family = rehearsal.search, rehearsal.point, rehearsal.search.family
+    bounders = [
+        check.bounder(point.forecast.samples, search.method, point.forecast.samples, scale=search.sizes.safety)
+        for check in search.checks
+    ]
+    others = [search.unconstrained.behaviour, family.plain_behaviour()]
+    result = _described(rehearsal, bounders, search.world, [point.behaviour, *others])
+    return replace(result, rules=tuple(replace(rule, passed=False, withheld=True) for rule in result.rules))
+
+
+def _described(rehearsal: Rehearsal, bounders: Sequence[Bounder], world: World, behaviours: list[Any]) -> Result:
+    problem, family = rehearsal.problem, rehearsal.search.family
+    rules = tuple(
+        rule_result(problem, check, trace_rule(check, bounder))
+        for check, bounder in zip(problem.checks, bounders, strict=True)
+    )
+    own = {leaf: sample for bounder in bounders for leaf, sample in bounder.samples.items()}
+    samples = [own, *(measure(problem.checks, world, behaviour) for behaviour in behaviours[1:])]
+    comparison = compare(problem, world, rehearsal.search.world, behaviours, samples)
+    features = family.ship(family.trivial).features
+    result = findings_for(problem, rehearsal.splitter, rehearsal.split, rules, rehearsal.block)
+    return replace(
+        result,
+        settings=replace(
+            result.settings, inputs=tuple(problem.inputs), model="boosted" if features.trees else "linear"
+        ),
+        comparison=comparison,
+        groups=group_changes(problem, samples[1], samples[0]),
+        chance=rehearsal.chance,
+        useless=uselessness(comparison, problem.task.yardstick),
+        notes=tuple(features.encoder.notes),
+        drift=drift(problem, rehearsal.split) if problem.time and world is not rehearsal.search.world else {},
+    )

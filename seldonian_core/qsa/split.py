@@ -1,0 +1,134 @@
+"""Divides a table into candidate rows and safety rows: at random, or into an earlier and a later period."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from seldonian_core.data.columns import column_kind, quoted, spelling
+from seldonian_core.data.split import draws, row_hashes, table_seed
+from seldonian_core.errors import InputError
+from seldonian_core.qsa.problem import Problem
+
+_LEAST_KEPT = 0.4
+_UNITS_LENT = 0.35
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Row numbers. Each unit's rows stand together, and in a split by time they are in order of time."""
+
+    candidate: np.ndarray
+    safety: np.ndarray
+    share: float
+    rows: int
+
+    def mask(self, index: np.ndarray) -> np.ndarray:
+        marked = np.zeros(self.rows, bool)
+        marked[index] = True
+        return marked
+
+
+class Splitter:
+    """`used` marks rows that were read or spent before, which can only be candidate rows."""
+
+    def __init__(self, problem: Problem, used: np.ndarray | None = None) -> None:
+        self.problem, table = problem, problem.table
+        own = table.drop(columns=list(problem.settings.added), errors="ignore") if problem.settings.added else table
+        hashes = row_hashes(own)
+        self.fingerprint = f"{table_seed(hashes):014x}"
+        self.draws, self.seed = draws(own, problem.settings.seed, problem.task.unit, hashes)
+        self.used = np.zeros(len(table), bool) if used is None else self._whole_units(used)
+        self.times = None if problem.time is None else _times(table[problem.time])
+
+    def _whole_units(self, marked: np.ndarray) -> np.ndarray:
+        if self.problem.task.unit is None:
+            return marked
+        codes = self.problem.unit_codes
+        return np.bincount(codes, marked)[codes] > 0
+
+    def at(self, share: float) -> Split:
+        """A larger share only adds candidate rows."""
+        rows = len(self.draws)
+        if self.times is not None:
+            candidate, safety = self._by_time(self.times, share)
+        else:
+            keys = np.where(self.used, -1.0, self.draws)
+            wanted = min(round(share * rows), rows - 1)
+            candidate = self.used | (keys <= np.partition(keys, wanted - 1)[wanted - 1]) if wanted else self.used
+            safety = ~candidate
+        # The order must not be the file's, or sorting the file would change the result.
+        plain = self.problem.task.unit is None and self.times is None and not self.problem.settings.randomised
+        safe = np.flatnonzero(safety)
+        return Split(self.ordered(np.flatnonzero(candidate)), safe if plain else self.ordered(safe), share, rows)
+
+    def _by_time(self, times: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+        late = times > np.quantile(times, share, method="lower") if share else np.ones(len(times), bool)
+        if not late.any():
+            late = times == times.max()
+        if late.all() and share:
+            raise InputError(f"Column {quoted(self.problem.time)} holds a single time, so there is no later period.")
+        # The safety rows stand for the latest period, so a unit seen in it stays whole there and teaches nothing.
+        # Where that leaves too little to learn from, a random share of such units changes sides.
+        held = self._whole_units(late) & ~self.used
+        if (~late & ~held).sum() < _LEAST_KEPT * (~late).sum():
+            held &= self.draws >= _UNITS_LENT
+        return (~late & ~held) | (self.used & (self.problem.task.unit is None)), late & held
+
+    def ordered(self, index: np.ndarray) -> np.ndarray:
+        task, keys = self.problem.task, [self.draws[index]]
+        if task.unit is None and self.times is None:
+            return index[np.argsort(keys[0])]
+        if self.times is not None:
+            starts = pd.Series(self.times[index])
+            if task.unit is not None:
+                starts = starts.groupby(self.problem.unit_codes[index]).transform("min")
+            keys.append(starts.to_numpy())
+        if task.order is not None:
+            keys.insert(0, _times(self.problem.table[task.order])[index])
+        return index[np.lexsort(keys)]
+
+    def period(self, index: np.ndarray) -> tuple[str, str] | None:
+        """The first and the last time among these rows."""
+        if self.times is None or not len(index):
+            return None
+        column, times = self.problem.table[self.problem.time], self.times[index]
+        first, last = (spelling(column.iloc[index[place]]) for place in (times.argmin(), times.argmax()))
+        return first.removesuffix(" 00:00:00"), last.removesuffix(" 00:00:00")
+
+
+def _times(series: pd.Series) -> np.ndarray:
+    if column_kind(series) == "category":
+        raise InputError(f"Column {quoted(series.name)} holds text, which has no order. Use dates or numbers.")
+    blank = series.isna().to_numpy()
+    if blank.any():
+        raise InputError(
+            f"Column {quoted(series.name)} puts the rows in order, but is empty in row {blank.argmax() + 1:,}. "
+            "Fill in its empty cells, or remove those rows."
+        )
+    values = series.to_numpy()
+    return values.view(np.int64) if values.dtype.kind == "M" else values
+
+
+def block_length(series: np.ndarray) -> int:
+    """How many neighbours in time must be joined so that the blocks are nearly independent. `series` has mean 0.
+
+    It sums the autocorrelations over a window that grows until it is several times that sum (Sokal's rule).
+    """
+    count = len(series)
+    if count < 20 or not (total := float(series @ series)) > 0:
+        return 1
+    spectrum = np.fft.rfft(series, 2 * count)
+    lagged = np.fft.irfft(spectrum * spectrum.conj())[1 : count // 4] / total
+    inflation, lags = 1 + 2 * np.cumsum(lagged), np.arange(1, len(lagged) + 1)
+    # A weak dependence that lasts long also adds up, so every window that shows it beyond doubt is heeded.
+    clear = (inflation - 1) > 3 * 2 * np.sqrt(lags / count)
+    if not clear.any():
+        return 1
+    first = int(clear.argmax())
+    settled = (lags >= 5 * inflation) & (lags >= 3 * lags[first]) & (inflation <= 1.2 * inflation[(lags - 1) // 3])
+    window = int(settled.argmax()) if settled.any() else len(lags) - 1
+    # The share of the variance that blocks miss is the mean lag of the dependence over their length.
+    mean_lag = 2 * float(lags[: window + 1] @ lagged[: window + 1]) / max(float(inflation[window]), 1.0)
+    return max(math.ceil(5 * max(mean_lag, (inflation[window] - 1) / 2)), 2)

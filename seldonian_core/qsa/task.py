@@ -1,0 +1,67 @@
+"""What one kind of problem gives the algorithm: its rows, its models, and what "best" means."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from seldonian_core.models.family import Family
+from seldonian_core.models.model import Model
+from seldonian_core.qsa.settings import Settings
+from seldonian_core.rules.variables.base import Variable, World
+from seldonian_core.rules.variables.rows import Rows
+from seldonian_core.rules.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """The measure of a model's quality. `share` says that it is shown as a percentage."""
+
+    name: str
+    higher_is_better: bool
+    share: bool = False
+
+
+class Task(ABC):
+    """`unit` is the column whose rows belong together, and `order` orders the rows inside a unit.
+
+    `reserved` has the columns that are never inputs by default.
+    """
+
+    table: pd.DataFrame
+    settings: Settings
+    vocabulary: Vocabulary
+    yardstick: Yardstick
+    reserved: set[str]
+    unit: str | None = None
+    order: str | None = None
+    rows_per_unit_matter: bool = True
+    trivial_name: str = "Always the same answer"
+
+    @abstractmethod
+    def world(self, rows: Rows, family: Family | None = None) -> World:
+        """These rows as base variables read them. `family` was fitted on the candidate rows."""
+
+    @abstractmethod
+    def learn(self, rows: Rows, inputs: Sequence[str], seed: int) -> tuple[Family, World]:
+        """The models on offer, fitted on these candidate rows."""
+
+    @abstractmethod
+    def behaviours(self, models: Sequence[Model], rows: Rows) -> list[Any]:
+        """What each shipped model does on these rows."""
+
+    @abstractmethod
+    def quality(self, behaviour: Any, world: World, guide: World) -> float: ...
+
+    def aim(self, world: World) -> Variable | None:
+        """A base variable that the search should raise, where the family's own loss does not say what is best."""
+        return None
+
+    def assumptions(self) -> list[str]:
+        return []
+
+    def left_out(self, needs_actual: bool, needs_current: bool) -> dict[str, int]:
+        """How many rows of the table a rule with these needs cannot cover, by reason."""
+        return {}

@@ -1,0 +1,135 @@
+"""A result in plain words, for every interface. The text is plain, not Markdown."""
+
+import math
+
+from seldonian_core.qsa.results import Findings, RuleResult
+from seldonian_core.qsa.task import Yardstick
+from seldonian_core.rules.mistakes import in_words
+from seldonian_core.rules.printing import number_text
+from seldonian_core.rules.propagation.trace import Node
+
+DOUBTS = {
+    "empty": "no rows are in it",
+    "few": "it has too few rows, or too little variation among them, to bound",
+    "undefined": "it cannot be worked out: it may divide by 0, or it reads an empty cell",
+    "range": "it needs a stated range",
+}
+
+
+def confidence(delta: float) -> str:
+    return number_text(round(1 - delta, 14) if delta > 1e-6 else 1 - delta, percent=True)
+
+
+def figure(value: float, digits: int = 3) -> str:
+    """A number to a few significant digits, with no exponent unless it is extreme."""
+    if not math.isfinite(value):
+        return "unknown" if math.isnan(value) else "unbounded"
+    if 10**digits <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.{digits}g}"
+
+
+def quality_text(value: float, yardstick: Yardstick) -> str:
+    return f"{value:.1%}" if yardstick.share and math.isfinite(value) else figure(value)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def title(rule: RuleResult, number: int) -> str:
+    return f'"{rule.name}"' if rule.name else f"rule {number + 1}"
+
+
+def _clause(rule: RuleResult) -> str:
+    return rule.english[0].lower() + rule.english[1:].removesuffix(".")
+
+
+def _promise(rules: tuple[RuleResult, ...], subject: str) -> str:
+    levels = in_words(dict.fromkeys(confidence(rule.delta) for rule in rules), "or")
+    if len(rules) == 1:
+        return f"With {levels} confidence, when {subject} is used on future cases like these, {_clause(rules[0])}."
+    return f"On future cases like these, {subject} keeps all {len(rules)} rules, each with {levels} confidence."
+
+
+def headline(result: Findings) -> str:
+    rules, audit = result.rules, result.settings.job == "audit"
+    subject = {"train": "this model", "audit": "the audited model", "policy": "this policy"}[result.settings.job]
+    if result.passed:
+        return _promise(rules, subject)
+
+    def named(verdict: str) -> str:
+        chosen = [title(rule, number) for number, rule in enumerate(rules) if rule.verdict == verdict]
+        return "the rule" if chosen and len(rules) == 1 else in_words(chosen, most=4)
+
+    broken, unknown = named("broken"), named("unknown")
+    if result.status == "exploratory":
+        why = (
+            "the model was fitted on these rows"
+            if result.settings.fitted_here
+            else "these safety rows were used before"
+        )
+        failed = broken or unknown
+        outcome = f"The test did not show that {failed} can be kept" if failed else "The test came out well"
+        return f"Exploratory, with no certificate: {why}. {outcome}, but nothing is promised."
+    if broken:
+        levels = confidence(max(rule.delta for rule in rules))
+        return f"Shown to be broken: with {levels} confidence, {subject} breaks {broken}."
+    if audit:
+        return f"Cannot tell yet: these rows show neither that {subject} keeps {unknown} nor that it breaks it."
+    if any(rule.withheld for rule in rules):
+        return "No Solution Found: this planned attempt did not pass, and it reveals nothing more."
+    return f"No Solution Found: no model could be shown to keep {unknown}."
+
+
+def doubted(root: Node) -> Node | None:
+    """The node at which an unbounded interval starts, preferring the base variable with the fewest rows."""
+    if not root.doubt:
+        return None
+    sources = [node for node in root.walk() if node.doubt and not any(child.doubt for child in node.children)]
+    return min(sources, key=lambda node: (not node.blamed, node.rows or 0))
+
+
+def rule_outcome(rule: RuleResult) -> str:
+    """By how much a rule passed or failed, and whether its estimate or only the uncertainty was over the limit."""
+    estimate, upper, level = rule.estimate, rule.upper, confidence(rule.delta)
+    if rule.verdict == "broken":
+        return (
+            f"The estimate is {figure(estimate)} over the limit, and still {figure(rule.lower or 0.0)} over after "
+            "allowing for chance."
+        )
+    if (source := doubted(rule.trace.root)) is not None:
+        return f"There is no bound on {source.words}: {DOUBTS[source.doubt]}."
+    if rule.passed:
+        return (
+            f"The estimate is {figure(-estimate)} inside the limit. Allowing {figure(upper - estimate)} for uncertainty at "
+            f"{level} confidence leaves {figure(-upper)} to spare."
+        )
+    if estimate > 0:
+        return (
+            f"It misses by {figure(upper)}. The estimate itself is {figure(estimate)} over the limit, and uncertainty adds "
+            f"{figure(upper - estimate)}."
+        )
+    return (
+        f"It misses by {figure(upper)}, through uncertainty alone. The estimate is {figure(-estimate)} inside the limit, "
+        f"but {level} confidence needs a margin of {figure(upper - estimate)}."
+    )
+
+
+def coverage(rule: RuleResult) -> str:
+    """Which rows the rule does not cover, or nothing if it covers them all."""
+    parts = [f"{counted(count, 'row')} with {why}" for why, count in rule.left_out.items() if count]
+    return f"This rule says nothing about the table's {in_words(parts)}." if parts else ""
+
+
+def guarantee(result: Findings) -> list[str]:
+    """What kind of guarantee this is, and what it assumes."""
+    kind = (
+        "This guarantee is exact: it is proven for every sample size."
+        if result.exact
+        else "This is a large-sample guarantee: it rests on an approximation that has been checked by simulation."
+    )
+    if result.settings.method == "textbook":
+        kind = "This is the textbook's large-sample guarantee. It can fail on rare events and small groups."
+    tail = "It assumes that no values much larger than those seen can occur. Stating ranges removes that assumption."
+    return [kind, *result.assumptions, *([tail] if any(rule.trace.assumes_tail for rule in result.rules) else [])]

@@ -1,0 +1,165 @@
+"""What came of a rule. The verdict, the tree, the prose and the report all read this, and compute nothing again."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from seldonian_core.intervals.interval import Sides
+from seldonian_core.intervals.sample import Doubt
+from seldonian_core.rules.english import phrase
+from seldonian_core.rules.printing import to_text
+from seldonian_core.rules.propagation.bounder import Bounder
+from seldonian_core.rules.propagation.check import Check
+from seldonian_core.rules.propagation.terms import Term
+from seldonian_core.rules.variables.leaves import Leaf
+
+
+@dataclass(frozen=True)
+class Node:
+    """One node of the tree of `g`. An end that was not needed is infinite, and so is one in `doubt`.
+
+    `label` is an operator's sign or name, and otherwise the same as `text`. `group` names the group that the node is
+    about. `blamed` marks the path to the base variable whose uncertainty matters most. `effective` is the effective
+    sample size, where there are weights.
+    """
+
+    kind: Literal["operator", "variable", "constant"]
+    label: str
+    text: str
+    words: str
+    group: str = ""
+    estimate: float = math.nan
+    lower: float = -math.inf
+    upper: float = math.inf
+    needs_lower: bool = False
+    needs_upper: bool = False
+    delta: float | None = None
+    rows: int | None = None
+    units: int | None = None
+    effective: float | None = None
+    bound: str = ""
+    doubt: Doubt = ""
+    blamed: bool = False
+    children: tuple["Node", ...] = ()
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+@dataclass(frozen=True)
+class Trace:
+    """The root's upper end is the number that is tested against 0.
+
+    `exact` says that it is proven for every sample size. `together` says that the nodes' intervals hold all at once,
+    and not only one at a time. `assumes_tail` says that some mean had no stated range.
+    """
+
+    root: Node
+    exact: bool
+    together: bool
+    assumes_tail: bool
+
+
+def blame(check: Check, bounder: Bounder) -> Leaf | None:
+    """The base variable that adds most to the margin of the branch that is worst."""
+    doubted = [leaf for (leaf, _), (_, end) in bounder.used.items() if end.doubt]
+    if doubted or not len(check.branches):
+        return min(doubted, key=lambda leaf: bounder.samples[leaf].units, default=None)
+    estimates = np.nan_to_num([bounder.samples[leaf].estimate for leaf in check.leaves])
+    with np.errstate(all="ignore"):
+        slopes = check.at(estimates)[1][bounder.uppers(check.branches, check.delta).argmax()]
+    margins = [
+        abs(slope * (bounder.used[key][1].value - estimate))
+        if (key := (leaf, int(np.sign(slope)))) in bounder.used
+        else 0
+        for leaf, slope, estimate in zip(check.leaves, slopes, estimates, strict=True)
+    ]
+    return check.leaves[int(np.argmax(margins))]
+
+
+def trace_rule(check: Check, bounder: Bounder) -> Trace:
+    bounder.end(check.plan.root, 1, check.delta)
+    tested = dict(bounder.used)
+    ends = [end for _, end in tested.values()]
+    exact = not bounder.combined and all(end.exact for end in ends)
+    blamed = blame(check, bounder)
+
+    def node(term: Term) -> Node:
+        children = tuple(map(node, term.children))
+        sides = check.plan.leaves[term.leaf] if term.leaf else check.plan.sides[term]
+        found, details = {}, {}
+        for sign in sides.signs:
+            found[sign] = bounder.end(term, sign, check.delta) if not term.leaf else math.nan
+        if term.leaf:
+            for sign in sides.signs:
+                if (term.leaf, sign) not in tested:
+                    bounder.end(term, sign, check.delta)
+            used = {sign: tested.get((term.leaf, sign)) or bounder.used[term.leaf, sign] for sign in sides.signs}
+            found, sample = {sign: end.value for sign, (_, end) in used.items()}, bounder.samples[term.leaf]
+            details = {
+                "delta": min((delta for delta, _ in used.values()), default=None),
+                "rows": sample.rows,
+                "units": sample.units,
+                "effective": sample.effective,
+                "bound": "; ".join(dict.fromkeys(end.bound for _, end in used.values() if end.bound)),
+                "doubt": next((end.doubt for _, end in used.values() if end.doubt), ""),
+            }
+        elif term.fixed:
+            found = {-1: term.span.low, 1: term.span.high}
+        else:
+            unbounded = any(map(math.isinf, found.values()))
+            doubt = next((child.doubt for child in children if child.doubt), "undefined") if unbounded else ""
+            details = {"delta": check.delta, "bound": _joining(bounder), "doubt": doubt}
+        return Node(
+            **_naming(term, check),
+            estimate=float(bounder.estimate(term)),
+            lower=found.get(-1, -math.inf),
+            upper=found.get(1, math.inf),
+            needs_lower=Sides.LOWER in sides,
+            needs_upper=Sides.UPPER in sides,
+            blamed=(blamed is not None and term.leaf is blamed) or any(child.blamed for child in children),
+            children=children,
+            **details,  # type: ignore[arg-type]
+        )
+
+    return Trace(node(check.plan.root), exact, not bounder.method.branches, any(end.assumes_tail for end in ends))
+
+
+def outline(check: Check) -> Node:
+    """The tree with no numbers yet, to draw while a rule is being built."""
+
+    def node(term: Term) -> Node:
+        sides = check.plan.leaves[term.leaf] if term.leaf else check.plan.sides[term]
+        return Node(
+            **_naming(term, check),
+            estimate=term.value,
+            needs_lower=Sides.LOWER in sides,
+            needs_upper=Sides.UPPER in sides,
+            children=tuple(map(node, term.children)),
+        )
+
+    return node(check.plan.root)
+
+
+def _naming(term: Term, check: Check) -> dict:
+    text = to_text(term.syntax)
+    kind = "operator" if term.operator else "variable" if term.leaf else "constant"
+    label = (term.operator.symbol or term.operator.name) if term.operator else text
+    return {
+        "kind": kind,
+        "label": label,
+        "text": text,
+        "words": phrase(term.syntax, check.vocabulary),
+        "group": term.group,
+    }
+
+
+def _joining(bounder: Bounder) -> str:
+    if not bounder.method.branches:
+        return "interval arithmetic"
+    return "worst branch, square-and-add" if bounder.combined else "worst branch, interval arithmetic"

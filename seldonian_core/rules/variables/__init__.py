@@ -1,0 +1,1 @@
+"""Base variables on real rows: their samples, their bounds, and the smooth stand-ins that the search follows."""

@@ -1,0 +1,75 @@
+"""The user's own base variable that computes its own interval."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seldonian_core.errors import InputError
+from seldonian_core.intervals.bounds import Method, normal_quantile
+from seldonian_core.intervals.interval import Sides
+from seldonian_core.intervals.sample import Ask, End
+from seldonian_core.rules.variables.base import Sample, Variable
+from seldonian_core.rules.variables.means import RowMean
+from seldonian_core.rules.variables.rows import Scene, call_user
+from seldonian_core.rules.vocabulary import OwnInterval
+
+_USUAL_DELTA = 0.05
+
+
+@dataclass(frozen=True)
+class OwnVariable(Variable):
+    name: str
+    functions: OwnInterval
+    covered: RowMean
+    current: bool
+
+    def sample(self, scene: Scene) -> "OwnSample":
+        return OwnSample(self, scene.rows.today if self.current else scene)
+
+
+class OwnSample(Sample):
+    """It has no value for each row, so the search finds its slope by trying nearby models."""
+
+    def __init__(self, variable: OwnVariable, scene: Scene) -> None:
+        self.variable = variable
+        index = variable.covered.members(scene)
+        self._arguments = (scene.rows.frame.iloc[index], scene.rows.labelled(scene.prediction).iloc[index])
+        self.rows = self.units = len(index)
+        self.places = index[:0]
+        self.estimate = self._ask(variable.functions.estimate, 1)[0] if len(index) else math.nan
+
+    @property
+    def error(self) -> float:  # type: ignore[override]
+        if not self.rows:
+            return math.nan
+        reaches = [abs(end - self.estimate) for end in self._ask(self.variable.functions.interval, 2, _USUAL_DELTA)]
+        return min(reaches) / normal_quantile(_USUAL_DELTA)
+
+    def _ask(self, function: Any, count: int, *more: float) -> list[float]:
+        name = self.variable.name
+        answer = call_user(name, function, *self._arguments, *more)
+        numbers = pd.to_numeric(pd.Series(np.ravel(np.array(answer, object))), errors="coerce").to_numpy(float)
+        if len(numbers) != count or np.isnan(numbers).any() or numbers[0] > numbers[-1]:
+            wanted = "one number as its estimate" if count == 1 else "a low end and a high end as its interval"
+            raise InputError(f'Your base variable "{name}" must give {wanted}, and gave {answer!r:.60}.')
+        return numbers.tolist()
+
+    def end(self, method: Method, ask: Ask, guide: Any) -> End:
+        if not self.rows:
+            return End.open(ask.sign, "empty")
+        if method.anytime:
+            raise InputError(f'"{self.variable.name}" has its own interval, which may not be re-tested as rows arrive.')
+        value = self._ask(self.variable.functions.interval, 2, ask.delta)[ask.sign > 0]
+        if not math.isfinite(value):
+            return End.open(ask.sign, "few")
+        predicted = self.estimate + (value - self.estimate) / math.sqrt(ask.scale)
+        return End(value if ask.scale == 1 else predicted, "your own interval", exact=False)
+
+    def influence(self) -> np.ndarray:
+        return np.zeros(0)
+
+    def smooth(self, sides: Sides) -> None:  # type: ignore[override]
+        return None
