@@ -1,0 +1,3 @@
+from seldonian_core.ui.shell import run_app
+
+run_app()

@@ -1,0 +1,6 @@
+import streamlit as st
+
+from seldonian_core.ui.shell import Step, require_step
+
+project = require_step(Step.EXPERIMENTS)
+st.title("Experiments")

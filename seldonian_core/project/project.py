@@ -1,0 +1,203 @@
+"""An open project: the user's work, saved as it changes, and the table and settings that follow from it."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from seldonian_core.data.columns import prepare, quoted
+from seldonian_core.errors import InputError
+from seldonian_core.models.model import Model
+from seldonian_core.project.hand_labels import label_columns
+from seldonian_core.project.store import Conflict, SavedProject, Store
+from seldonian_core.project.work import Entry, HandLabels, Source, Work, from_document, merged, to_document
+from seldonian_core.qsa.jobs import make_problem
+from seldonian_core.qsa.problem import Problem
+from seldonian_core.qsa.settings import Rule, Settings
+
+CURRENT_COLUMN = "saved model's prediction"
+TABLE, UPLOAD, CURRENT_MODEL = "table", "upload", "current model"
+_Value = TypeVar("_Value")
+
+
+class Project:
+    """Read `work`; change it only through the methods, each of which saves at once.
+
+    `notices` collects what the user must be told about other tabs.
+    """
+
+    def __init__(self, store: Store, saved: SavedProject) -> None:
+        self.store = store
+        self.notices: list[str] = []
+        self._kept: dict[str, tuple[object, Any]] = {}
+        self._adopt(saved)
+
+    @classmethod
+    def create(cls, store: Store, name: str = "New project") -> "Project":
+        return cls(store, store.create(name, to_document(Work())))
+
+    def _adopt(self, saved: SavedProject) -> None:
+        self.work = from_document(saved.document)
+        self.id, self.name, self.revision = saved.id, saved.name, saved.revision
+
+    def sync(self) -> None:
+        """Takes up what another tab has saved."""
+        saved, before = self.store.load(self.id), self.work
+        self.name = saved.name
+        if saved.revision != self.revision:
+            self._adopt(saved)
+            if self.work != before:
+                self.notices.append("This project was changed in another tab. You are now seeing those changes.")
+
+    def touch(self) -> None:
+        """Makes this the project that the app opens next time."""
+        with self.store.transaction():
+            self.sync()
+            self.revision = self.store.save(self.id, to_document(self.work), self.revision)
+
+    def update(self, files: Mapping[str, bytes | None] | None = None, **changes: Any) -> bool:
+        """Changes fields of `work`, and with them the files in these slots. Says whether anything changed."""
+        work = replace(self.work, **changes)
+        if work == self.work and not files:
+            return False
+        with self.store.transaction():
+            try:
+                self.revision = self.store.save(self.id, to_document(work), self.revision)
+                self.work = work
+            except Conflict:
+                self._reconcile(work)
+            for slot, content in (files or {}).items():
+                if content is None:
+                    self.store.drop_file(self.id, slot)
+                else:
+                    self.store.put_file(self.id, slot, content)
+        return True
+
+    def _reconcile(self, work: Work) -> None:
+        """Keeps both tabs' work: in this project where the changes are apart, and otherwise ours in a copy."""
+        saved = self.store.load(self.id)
+        theirs = from_document(saved.document)
+        same_table = theirs.source == work.source == self.work.source
+        both = merged(self.work, work, theirs) if same_table or theirs == self.work else None
+        if both is None:
+            saved = self.store.duplicate(self.id, f"{saved.name} (this tab's copy)")
+            if theirs.source != self.work.source and "file" in self._kept:
+                self.store.put_table(saved.id, TABLE, self.file_table)
+                self.store.drop_file(saved.id, UPLOAD)
+            self.notices.append(
+                f"Another tab changed the same thing. Its work is untouched, and yours goes on in {quoted(saved.name)}."
+            )
+        elif theirs != self.work:
+            self.notices.append("This project was also changed in another tab. Both sets of changes were kept.")
+        self.store.save(saved.id, to_document(both or work), saved.revision)
+        self._adopt(self.store.load(saved.id))
+
+    def choose(self, **settings: Any) -> bool:
+        """Changes fields of the `Settings`."""
+        return self.update(choices=replace(self.work.choices, **settings))
+
+    def answer(self, question: str, value: Any) -> bool:
+        return self.update(answers={**self.work.answers, question: value})
+
+    def put_rule(self, entry: Entry, **changes: Any) -> bool:
+        """Replaces the rule with this entry's id, or adds it."""
+        rules = [entry if rule.id == entry.id else rule for rule in self.work.rules]
+        return self.update(rules=tuple(rules if entry in rules else [*rules, entry]), **changes)
+
+    def remove_rule(self, entry: Entry) -> bool:
+        return self.update(rules=tuple(rule for rule in self.work.rules if rule.id != entry.id))
+
+    def set_table(self, table: pd.DataFrame, source: Source, upload: bytes | None = None, **changes: Any) -> None:
+        table = prepare(table)
+        self.update({TABLE: table.to_parquet(index=False), UPLOAD: upload}, source=source, **changes)
+        self._kept["file"] = (source.key, table)
+
+    def set_labels(self, labels: HandLabels | None) -> bool:
+        others = {key: kept for key, kept in self.work.labels.items() if key != self._source_key}
+        return self.update(labels=others | ({self._source_key: labels} if labels else {}))
+
+    def set_current_model(self, content: bytes | None) -> None:
+        """Takes today's predictions from a saved model, once it is shown to work on this table."""
+        if content is not None:
+            Model.from_json(content).predict(self.file_table.head(1))
+        self.update(
+            {CURRENT_MODEL: content},
+            current_model=content and hashlib.sha256(content).hexdigest(),
+            choices=replace(self.work.choices, current=CURRENT_COLUMN if content else None),
+        )
+
+    def keep(self, name: str, key: object, make: Callable[[], _Value]) -> _Value:
+        """What `make` gives, worked out again only when `key` changes."""
+        if name not in self._kept or self._kept[name][0] != key:
+            self._kept[name] = (key, make())
+        return self._kept[name][1]
+
+    @property
+    def _source_key(self) -> str:
+        return self.work.source.key if self.work.source else ""
+
+    @property
+    def labels(self) -> HandLabels | None:
+        return self.work.labels.get(self._source_key)
+
+    @property
+    def file_table(self) -> pd.DataFrame:
+        """The prepared table as it was read, with nothing added."""
+
+        def load() -> pd.DataFrame:
+            if (table := self.store.table(self.id, TABLE)) is None:
+                raise InputError("This project has no table yet. Upload one on the Data page.")
+            return table
+
+        return self.keep("file", self._source_key, load)
+
+    @property
+    def table_key(self) -> tuple[object, ...]:
+        return self._source_key, self.labels, self.work.choices.current == CURRENT_COLUMN and self.work.current_model
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The prepared table, with the columns that the app added."""
+        return self.keep("table", self.table_key, self._with_added_columns)
+
+    def _with_added_columns(self) -> pd.DataFrame:
+        table = self.file_table
+        added = label_columns(table, self.labels) if self.labels else {}
+        if self.work.choices.current == CURRENT_COLUMN and self.work.current_model:
+            key = (self._source_key, self.work.current_model)
+            added[CURRENT_COLUMN] = self.keep("current", key, self._current_predictions)
+        if taken := [name for name in added if name in table.columns]:
+            raise InputError(f"The app needs to add a column {quoted(taken[0])}. Rename the one in your file.")
+        return prepare(table.assign(**added)) if added else table
+
+    def _current_predictions(self) -> Any:
+        return Model.from_json(self.store.file(self.id, CURRENT_MODEL) or b"").predict(self.file_table)
+
+    @property
+    def settings(self) -> Settings:
+        """What to run: the choices, the rules that are switched on, and the names of the added columns."""
+        rules = tuple(Rule(rule.text, rule.delta, rule.name) for rule in self.work.rules if rule.on)
+        added = tuple(self.table.columns[len(self.file_table.columns) :]) if self.work.source else ()
+        return replace(self.work.choices, rules=rules, added=added)
+
+    @property
+    def blank_problem(self) -> Problem:
+        """The problem with no rules. Raises InputError while the Data page is unfinished."""
+        settings = replace(self.settings, rules=())
+        return self.keep("blank", (self.table_key, settings), lambda: make_problem(self.table, settings))
+
+    @property
+    def problem(self) -> Problem:
+        """The problem to run. Raises InputError if a rule does not fit the table."""
+        blank, rules = self.blank_problem, self.settings.rules
+        return self.keep("problem", (blank, rules), lambda: blank.with_rules(rules))
+
+    @property
+    def key(self) -> str:
+        """Changes whenever the data, a setting or a rule in use does. A result with another key is out of date."""
+        labels = {self._source_key: self.labels} if self.labels else {}
+        used = Work(choices=self.settings, labels=labels, current_model=self.work.current_model)
+        return hashlib.sha256(json.dumps([self._source_key, to_document(used)], sort_keys=True).encode()).hexdigest()

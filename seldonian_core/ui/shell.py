@@ -1,0 +1,120 @@
+"""The frame around every page: navigation, the open project, and what must be done before a step."""
+
+from contextvars import ContextVar
+from enum import Enum
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from seldonian_core.errors import InputError
+from seldonian_core.project.project import Project
+from seldonian_core.project.questions import open_question
+from seldonian_core.ui.controls import pending
+from seldonian_core.ui.state import catch_up, current_project
+from seldonian_core.ui.text import inform, messages, plain, warn
+
+_PACKAGE = Path(__file__).parents[1]
+APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
+ASSETS = APP_FOLDER / "assets"
+_FRAMED = ContextVar("framed", default=False)
+
+
+class Step(Enum):
+    """A page, with its icon."""
+
+    DATA = "table"
+    RULES = "rule"
+    TRAIN = "model_training"
+    RESULT = "verified"
+    USE = "rocket_launch"
+    EXPERIMENTS = "science"
+    PROJECTS = "folder_open"
+
+    @property
+    def title(self) -> str:
+        return self.name.title()
+
+    @property
+    def script(self) -> Path:
+        return APP_FOLDER / "pages" / f"{self.name.lower()}.py"
+
+
+def run_app() -> None:
+    st.set_page_config(page_title="Seldonian Studio", page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    # The default page has no address of its own, so it only leads to the first step.
+    pages = [st.Page(lambda: go_to(Step.DATA), title="Seldonian Studio", default=True, visibility="hidden")]
+    pages += [st.Page(step.script, title=step.title, icon=f":material/{step.value}:") for step in Step]
+    page = st.navigation(pages, position="top")
+    st.logo(str(ASSETS / "icon.svg"), size="large")
+    st.html(ASSETS / "style.css")
+    framed = _FRAMED.set(True)
+    try:
+        with messages():
+            project = catch_up()
+            with st.container(key="project-line", gap="small"):
+                if project.work.source:
+                    st.caption(f":material/folder_open: {plain(project.name)} · saved as you work")
+                while project.notices:
+                    warn(project.notices.pop(0))
+            page.run()
+        pending().clear()
+    finally:
+        _FRAMED.reset(framed)
+
+
+def go_to(step: Step) -> NoReturn:
+    pending().clear()
+    st.switch_page(step.script)
+
+
+def next_step_link(step: Step, label: str | None = None, *, primary: bool = True, disabled: bool = False) -> None:
+    label = label or f"Next: {step.title}"
+    if st.button(
+        plain(label),
+        type="primary" if primary else "secondary",
+        icon=":material/arrow_forward:",
+        icon_position="right",
+        disabled=disabled,
+    ):
+        go_to(step)
+
+
+def unfinished(project: Project, step: Step) -> tuple[Step, str] | None:
+    """The earlier step that this one waits for, and what to do there."""
+    if step in (Step.DATA, Step.PROJECTS):
+        return None
+    if project.work.source is None:
+        return Step.DATA, "First upload a table, or pick an example."
+    try:
+        project.blank_problem  # noqa: B018
+    except InputError as error:
+        return Step.DATA, f"The Data page is not finished. {error}"
+    if question := open_question(project):
+        return Step.DATA, f"First answer a question about your table. {question}"
+    if step is Step.RULES:
+        return None
+    if not project.settings.rules:
+        return Step.RULES, "First say what the model must not do: add a rule, or switch one on."
+    try:
+        project.problem  # noqa: B018
+    except InputError:
+        return Step.RULES, "A rule does not fit this table. Edit it, or switch it off."
+    return None
+
+
+def require_step(step: Step) -> Project:
+    """The first line of every page. It gives the project, or else says what to do first and ends the page."""
+    if not _FRAMED.get():
+        # A first visit to a page's own address runs that page without app.py.
+        run_app()
+        st.stop()
+    project = current_project()
+    if waiting := unfinished(project, step):
+        earlier, what = waiting
+        st.title(step.title)
+        inform(what)
+        next_step_link(earlier, f"Go to {earlier.title}")
+        pending().clear()
+        st.stop()
+    return project

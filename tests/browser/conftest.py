@@ -1,0 +1,203 @@
+"""A server and a browser for tests that use the app as a person does."""
+
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import urlparse
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from seldonian_core.project.project import Project
+from seldonian_core.project.store import Store
+
+ROOT = Path(__file__).parents[2]
+expect.set_options(timeout=30_000)
+
+
+class Server:
+    """`streamlit run app.py`, started from another directory so that only the app's own settings apply."""
+
+    def __init__(self, home):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        self.home, self.url, self.log = home, f"http://127.0.0.1:{self.port}", home / "server.log"
+
+    @contextmanager
+    def running(self):
+        command = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
+        command += [f"--server.port={self.port}", "--server.headless=true"]
+        environment = os.environ | {"SELDONIAN_STUDIO_HOME": str(self.home)}
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(command, cwd=self.home, env=environment, stdout=log, stderr=log)
+        try:
+            self._wait()
+            yield self
+        finally:
+            self.process.kill()
+            self.process.wait()
+
+    def _wait(self):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for _ in range(600):
+            try:
+                direct.open(f"{self.url}/_stcore/health").close()
+                return
+            except OSError:
+                assert self.process.poll() is None, self.log.read_text()
+                time.sleep(0.1)
+        pytest.fail("The app did not start.")
+
+    def forget(self):
+        """Empties the saved projects and the record of spent rows."""
+        with closing(sqlite3.connect(Store(self.home).path, timeout=60)) as connection, connection:
+            for (table,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+                connection.execute(f"DELETE FROM {table}")
+
+
+class User:
+    """One tab. Each action waits for the page to settle, and `clicks` counts what a mouse would need."""
+
+    def __init__(self, context, server):
+        self.page, self.server, self.clicks, self.hosts = context.new_page(), server, 0, set()
+        self.page.on("request", lambda request: self.hosts.add(urlparse(request.url).hostname))
+
+    def visit(self, path=""):
+        self.page.goto(f"{self.server.url}/{path}")
+        expect(self.page.locator("h1")).to_be_visible()
+        return self.settle()
+
+    def settle(self):
+        """Waits until no script has run for a moment, since one run often asks for another."""
+        self.page.evaluate(
+            """async () => {
+                const busy = () => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState
+                    !== 'notRunning' || document.querySelector('[data-stale=true], [data-testid=stSkeleton]');
+                for (let calm = Date.now(), start = calm; Date.now() - calm < 250; ) {
+                    if (busy()) calm = Date.now();
+                    if (Date.now() - start > 120000) throw new Error('The page never settled.');
+                    await new Promise(done => setTimeout(done, 10));
+                }
+            }"""
+        )
+        assert not self.page.get_by_test_id("stException").count(), self.server.log.read_text()[-3000:]
+        return self
+
+    def press(self, locator):
+        locator.click()
+        self.clicks += 1
+        return self.settle()
+
+    def within(self, key=None):
+        """The page, or the container or widget with this key."""
+        return self.page.locator(f".st-key-{key}") if key else self.page.get_by_test_id("stMain")
+
+    def click(self, words, within=None, nth=0):
+        """A button, option, checkbox, tab or expander that shows exactly these words."""
+        found = self.within(within).locator("button, label, summary, a, [role=tab]").filter(visible=True)
+        return self.press(found.filter(has=self.page.get_by_text(words, exact=True)).nth(nth))
+
+    def go(self, title):
+        return self.press(self.page.get_by_test_id("stTopNavLink").filter(has_text=title).filter(visible=True).first)
+
+    def _widget(self, kinds, label, within, nth):
+        widgets = self.within(within).locator(", ".join(f"[data-testid={kind}]" for kind in kinds))
+        named = self.page.get_by_test_id("stWidgetLabel").get_by_text(label, exact=True)
+        return widgets.filter(has=named).filter(visible=True).nth(nth)
+
+    def choose(self, label, *options, within=None, nth=0):
+        """Picks from a list, scrolling as a wheel would. Opening it is a click, and so is each option."""
+        widget = self._widget(["stSelectbox", "stMultiSelect"], label, within, nth)
+        for option in options:
+            if not self.page.get_by_role("listbox").count():
+                self.press(widget.locator("input"))
+            wanted = self.page.get_by_role("option").filter(has=self.page.get_by_text(option, exact=True))
+            for turn in range(40):
+                if wanted.count():
+                    break
+                self.page.get_by_role("listbox").hover()
+                self.page.mouse.wheel(0, 200 if turn else -10_000)
+                self.page.wait_for_timeout(80)
+            self.press(wanted.first)
+        if self.page.get_by_role("listbox").count():
+            self.page.keyboard.press("Escape")
+        return self.settle()
+
+    def type(self, label, text, within=None, nth=0):
+        box = self._widget(["stTextInput", "stNumberInput"], label, within, nth).locator("input")
+        box.fill(str(text))
+        box.press("Enter")
+        self.clicks += 1
+        return self.settle()
+
+    def upload(self, path, within=None):
+        """Counts as two clicks: the button, and the file."""
+        with self.page.expect_response(lambda response: "upload_file" in response.url):
+            self.within(within).locator("input[type=file]").first.set_input_files(path)
+        self.clicks += 2
+        self.page.wait_for_timeout(200)
+        return self.settle()
+
+    def sees(self, words, within=None):
+        expect(self.within(within).get_by_text(words).filter(visible=True).first).to_be_visible()
+        return self
+
+    @property
+    def text(self):
+        return self.within().inner_text()
+
+    @property
+    def project(self):
+        """The project as it is saved on disk."""
+        store = Store(self.server.home)
+        return Project(store, store.projects()[0])
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("app")).running() as running:
+        yield running
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """A server that the test starts and stops itself: `with own_server.running():`."""
+    return Server(tmp_path)
+
+
+@pytest.fixture
+def open_tab(browser):
+    """Opens a tab on a server. Every test fails if one of its tabs asks another host for anything."""
+    users = []
+
+    def open_tab(server, path="", dark=False):
+        context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme="dark" if dark else "light")
+        users.append(User(context, server))
+        return users[-1].visit(path)
+
+    yield open_tab
+    for user in users:
+        user.page.context.close()
+    assert all(user.hosts <= {"127.0.0.1", None} for user in users)
+
+
+@pytest.fixture
+def user(server, open_tab):
+    """Someone on the first screen of an app with no saved work."""
+    server.forget()
+    return open_tab(server)
