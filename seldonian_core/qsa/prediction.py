@@ -13,11 +13,11 @@ from seldonian_core.data.encoding import Encoder
 from seldonian_core.data.target import Target, choose_target
 from seldonian_core.errors import InputError
 from seldonian_core.intervals.interval import EVERYTHING
+from seldonian_core.models.boosting import fit_trees, trees_available
 from seldonian_core.models.family import Family
 from seldonian_core.models.features import Features, stacked
 from seldonian_core.models.model import Model, scores_of
 from seldonian_core.models.predictors import Classification, Lesson, Regression, standard_units
-from seldonian_core.models.trees import fit_trees
 from seldonian_core.qsa.checking import check_range, filled_numbers, optional_column, share_between, stated_ranges
 from seldonian_core.qsa.settings import Settings
 from seldonian_core.qsa.task import Task, Yardstick
@@ -172,7 +172,7 @@ class Prediction(Outcomes):
             Features(encoder, None, step), stacked(encoded), self.target, outcomes, importance, rows.weights
         )
         model = self.settings.model
-        if model == "linear" or not encoder.names or (model == "auto" and len(rows) < _FEWEST_ROWS_FOR_TREES):
+        if model == "linear" or not encoder.names or (model == "auto" and not _trees_may_help(rows)):
             return self._family(lesson, seed), world
         boosted = self._family(self._boosted(lesson, encoded, rows), seed)
         return boosted if model == "boosted" else _better(self._family(lesson, seed), boosted), world
@@ -193,6 +193,10 @@ class Prediction(Outcomes):
         folds = (np.arange(len(rows)) if rows.units is None else rows.units) % _FOLDS
         trees, scores = fit_trees(encoded, outcomes, lesson.importance, folds, classes, self.objective == "mae")
         return replace(lesson, features=replace(lesson.features, trees=trees), design=stacked(encoded, scores))
+
+
+def _trees_may_help(rows: Rows) -> bool:
+    return len(rows) >= _FEWEST_ROWS_FOR_TREES and trees_available()
 
 
 def _better(linear: Regression | Classification, boosted: Regression | Classification) -> Family:
