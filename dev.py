@@ -36,7 +36,8 @@ def install(name: str, wanted: str, *arguments: str) -> None:
 def set_up() -> None:
     # A failed attempt can leave an interpreter with no pip.
     ready = PYTHON.exists() and shutil.which("pip", path=PROGRAMS)
-    if not ready and not succeeds(sys.executable, "-m", "venv", "--clear", VENV):
+    afresh = [] if PYTHON.exists() else ["--clear"]
+    if not ready and not succeeds(sys.executable, "-m", "venv", *afresh, VENV):
         sys.exit("Could not make .venv. On Debian and Ubuntu, first run: sudo apt install python3-venv")
     install("app", (ROOT / "requirements.txt").read_text(encoding="utf-8"), "-r", "requirements.txt")
 

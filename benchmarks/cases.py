@@ -95,8 +95,8 @@ class Case:
         return float(sum(abs(values[among & a].mean() - values[among & b].mean()) for values, among in chosen))
 
     def breaks(self, predictions: np.ndarray) -> bool:
-        """An undefined value counts as broken."""
-        value = self.value(predictions)
+        """An undefined value counts as broken, and one on the limit but for rounding does not."""
+        value = round(self.value(predictions), 10)
         return not (value >= self.limit if self.measure == "ratio" else value <= self.limit)
 
     def quality(self, predictions: np.ndarray) -> float:
