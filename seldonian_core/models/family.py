@@ -65,6 +65,10 @@ class Family(ABC):
         """What the trivial model does on the candidate rows."""
         return self.ship(self.trivial).act(self.ship(self.trivial).weights @ self.design)
 
+    def constant_behaviours(self) -> list[Any]:
+        """What the models that ignore their inputs do."""
+        return [self.plain_behaviour()]
+
     def regret(self, outputs: np.ndarray) -> tuple[float, np.ndarray | float]:
         return 0.0, 0.0
 

@@ -173,6 +173,10 @@ class Classification(_Fitted):
 
         return chances, pull
 
+    def constant_behaviours(self) -> list[np.ndarray]:
+        classes = range(len(self.lesson.target.labels) if self.select is None else 0)
+        return [np.full(self.design.shape[1], float(code)) for code in classes]
+
     def _soft_cut(self, sharp: np.ndarray) -> float:
         assert self.select is not None
         weights = self.lesson.row_weights

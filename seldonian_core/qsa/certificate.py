@@ -28,7 +28,7 @@ def rule_result(problem: Problem, check: Check, trace: Trace) -> RuleResult:
         to_text(check.statement),
         check.name,
         describe(check.statement, problem.vocabulary),
-        check.delta,
+        float(f"{check.delta * problem.settings.tries:.12g}"),
         trace.root.upper <= 0,
         trace,
         {why: count for why, count in left_out.items() if count},
@@ -42,7 +42,7 @@ def findings_for(
     periods = (splitter.period(split.candidate), splitter.period(split.safety))
     units = problem.rows(split.safety, block).unit_count
     counts = Counts(split.rows, len(split.candidate), len(split.safety), units, block, periods)
-    settings = replace(problem.settings, seed=splitter.seed, share=split.share or None)
+    settings = replace(problem.settings, seed=splitter.seed)
     assumptions = (*_assumptions(problem, counts), *problem.task.assumptions())
     return Result(
         "no_solution", rules, settings, counts, splitter.fingerprint, problem.task.yardstick, assumptions=assumptions

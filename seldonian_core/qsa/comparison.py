@@ -18,8 +18,6 @@ from seldonian_core.rules.propagation.check import Samples
 from seldonian_core.rules.variables.base import World
 
 _LEAST_GAIN_KEPT = 0.1
-_HIGHER_IS_BETTER = {"TPR", "TNR", "ACC", "PRECISION", "NPV", "RETURN"}
-_LOWER_IS_BETTER = {"FPR", "FNR", "FDR", "FOR", "MSE", "MAE", "ME"}
 
 
 def compare(
@@ -69,7 +67,7 @@ def group_changes(problem: Problem, before: Samples, after: Samples) -> tuple[Gr
             if leaf.view == "current":
                 continue
             old, new, name = before[leaf], after[leaf], leaf.measure.name
-            sign = (name in _HIGHER_IS_BETTER) - (name in _LOWER_IS_BETTER)
+            sign = MEASURES[name].better if name in MEASURES else 0
             loss = sign * (abs(old.estimate) - abs(new.estimate) if name == "ME" else old.estimate - new.estimate)
             where = leaf.measure.where
             group = term.group or (phrase(where, problem.vocabulary) if where else "everyone")

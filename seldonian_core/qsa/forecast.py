@@ -48,9 +48,19 @@ class Forecast:
 
     `levels` are the estimates, `uppers` the predicted bounds, and `errors` the estimates' standard errors on the
     candidate rows. `spreads` is how far the real bound may fall from the predicted one, as a standard deviation.
+    `units` counts the units that the samples were taken from. `tilt` supposes each branch worse by that many errors.
     """
 
-    def __init__(self, checks: Sequence[Check], samples: Samples, method: Method, sizes: Sizes) -> None:
+    def __init__(
+        self,
+        checks: Sequence[Check],
+        samples: Samples,
+        method: Method,
+        sizes: Sizes,
+        units: int,
+        tilt: np.ndarray | float = 0.0,
+    ) -> None:
+        self.units = units
         self.checks, self.samples, self.method, self.sizes = checks, samples, method, sizes
         self.bounders = [check.bounder(samples, method, samples, scale=sizes.safety) for check in checks]
         own = [samples[leaf] for check in checks for leaf in check.leaves]
@@ -68,8 +78,18 @@ class Forecast:
         self._covariance = correlation * np.outer(errors, errors) + np.diag(0.25 * grains**2)
         self._slopes = slopes
         self.errors = np.sqrt(np.maximum(((slopes @ self._covariance) * slopes).sum(axis=1), 0.0))
+        self.uppers += tilt * self.errors
         self._widening = math.sqrt(1 / sizes.safety + 1 / sizes.candidate)
         self.spreads = np.maximum(self.errors * self._widening, 1e-9 * (1e-3 + np.abs(np.nan_to_num(self.levels))))
+
+    def at(self, sizes: Sizes, tilt: np.ndarray | float = 0.0) -> "Forecast":
+        """For the same model, on a table of another size."""
+        return Forecast(self.checks, self.samples, self.method, sizes, self.units, tilt)
+
+    def error_of(self, weights: np.ndarray) -> float:
+        """The standard error of a weighted sum of the branches."""
+        slopes = weights @ self._slopes
+        return math.sqrt(max(float(slopes @ self._covariance @ slopes), 0.0))
 
     @property
     def clearances(self) -> np.ndarray:

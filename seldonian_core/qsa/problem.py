@@ -23,6 +23,7 @@ from seldonian_core.rules.variables.rows import Rows
 from seldonian_core.rules.vocabulary import Estimator, OwnInterval
 
 MAX_RULES = 50
+MAX_TRIES = 100
 SMALLEST_DELTA = 1e-12
 Functions = Mapping[str, Estimator | OwnInterval]
 
@@ -40,6 +41,10 @@ class Problem:
             share_between(settings.share, "The share of candidate rows")
         if settings.candidates is not None and settings.candidates not in range(1, 21):
             raise InputError(f"The number of candidates must be from 1 to 20, not {quoted(settings.candidates)}.")
+        if settings.tries not in range(1, MAX_TRIES + 1):
+            raise InputError(
+                f"The number of planned attempts must be from 1 to {MAX_TRIES}, not {quoted(settings.tries)}."
+            )
         if len(settings.rules) > MAX_RULES:
             raise InputError(f"There are {len(settings.rules):,} rules and the limit is {MAX_RULES}.")
         self.time, self.weight = (optional_column(self.table, name) for name in (settings.time, settings.weight))
@@ -53,7 +58,7 @@ class Problem:
     def check(self, rule: Rule) -> Check:
         delta = self.settings.delta if rule.delta is None else rule.delta
         share_between(delta, "A rule's delta", SMALLEST_DELTA, 0.5 + 1e-12)
-        return Check(read_rule(rule.text, self.vocabulary), self.vocabulary, float(delta), rule.name)
+        return Check(read_rule(rule.text, self.vocabulary), self.vocabulary, delta / self.settings.tries, rule.name)
 
     def with_rules(self, rules: Sequence[Rule]) -> "Problem":
         """The same table and roles under other rules."""

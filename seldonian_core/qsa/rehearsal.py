@@ -28,6 +28,7 @@ _TIME_SHARE = 0.5
 _LARGER_SHARES = np.array([0.5, 0.6, 0.7, 0.8])
 _WORTH_GROWING = 0.02
 _CANDIDATES = 4
+_SEQUENCE_SIZE = 4.0
 
 
 def quiet(doing: str) -> None:
@@ -75,6 +76,11 @@ class Rehearsal:
         return self.search.ladder(self.point, 1 if method.anytime else count)
 
 
+def require_rules(problem: Problem) -> None:
+    if not problem.checks:
+        raise InputError('There is no rule yet. Give at least one, such as "gap(ME, gender) <= 0.05".')
+
+
 def first_share(problem: Problem) -> float:
     if problem.settings.share is not None:
         return problem.settings.share
@@ -88,17 +94,16 @@ def rehearse(
     reading: Callable[[Split], Any] = lambda split: None,
 ) -> Rehearsal:
     """`reading` is told of each split before its candidate rows are read."""
-    if not problem.checks:
-        raise InputError('There is no rule yet. Give at least one, such as "gap(ME, gender) <= 0.05".')
+    require_rules(problem)
     require_ranges(problem)
     splitter = splitter or Splitter(problem)
     with one_thread():
         split = splitter.at(first_share(problem))
         reading(split)
         rehearsal = rehearse_on(problem, splitter, split, progress)
-        if problem.settings.share is None and problem.method.branches and not problem.time:
+        if problem.settings.share is None and problem.method.branches and not (problem.time or splitter.fixed):
             share = _better_share(rehearsal)
-            if share > len(split.candidate) / split.rows + 0.05:
+            if share > split.share + 0.05:
                 reading(split := splitter.at(share))
                 rehearsal = rehearse_on(problem, splitter, split, progress)
     return rehearsal
@@ -112,7 +117,8 @@ def open_search(
         raise InputError(f"The table has only {split.rows:,} rows, too few to learn from some and test on the rest.")
     progress("Fitting the unconstrained model")
     family, world = problem.task.learn(problem.rows(split.candidate, block), problem.inputs, splitter.seed)
-    sizes = Sizes(max(len(split.safety), 1) / len(split.candidate))
+    # A candidate for a growing table must not change as the table grows, so it plans for a fixed size.
+    sizes = Sizes(_SEQUENCE_SIZE if problem.method.anytime else max(len(split.safety), 1) / len(split.candidate))
     aim = problem.task.aim(world)
     return Search(
         family, world, problem.checks, problem.method, sizes, aim, tick=lambda: progress("Searching for a model")
@@ -129,6 +135,10 @@ def rehearse_on(problem: Problem, splitter: Splitter, split: Split, progress: Pr
         world = problem.task.world(problem.rows(split.candidate, block), search.family)
         search = replace(search, world=world, aim=problem.task.aim(world))
         point = search.run()
+    if problem.method.anytime:
+        now = Sizes(max(len(split.safety), 1) / len(split.candidate))
+        point = replace(point, forecast=point.forecast.at(now))
+        search = replace(search, sizes=now)
     return Rehearsal(problem, splitter, split, search, point, block)
 
 
@@ -148,7 +158,7 @@ def _better_share(rehearsal: Rehearsal) -> float:
     """
     search, point = rehearsal.search, rehearsal.point
     forecast, family = point.forecast, search.family
-    now = len(rehearsal.split.candidate) / rehearsal.split.rows
+    now = rehearsal.split.share
     shares = np.append(now, _LARGER_SHARES[now < _LARGER_SHARES])
     if not forecast.bounded.all():
         return now

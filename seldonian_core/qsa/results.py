@@ -71,6 +71,27 @@ class GroupChange:
 
 
 @dataclass(frozen=True)
+class GroupRate:
+    """One base variable in one group of an audit. `by` names the columns that form the group; none for everyone.
+
+    `cases` counts the group, `unanswered` and `unknown` those with no prediction and no outcome, and `rows` those that
+    this base variable covers. The interval holds on its own, not together with the others. `ratio` is to the best group.
+    """
+
+    by: tuple[str, ...]
+    group: str
+    measure: str
+    cases: int
+    unanswered: int
+    unknown: int
+    rows: int
+    estimate: float
+    lower: float
+    upper: float
+    ratio: float
+
+
+@dataclass(frozen=True)
 class Counts:
     """`periods` has the first and last time of the candidate rows and of the safety rows, in a split by time."""
 
@@ -111,7 +132,7 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Findings:
-    """The part of a result that is plain data. `settings` has the seed, the share and the inputs that were used.
+    """The part of a result that is plain data. `settings` has the seed, the model and the inputs that were used.
 
     `chance` is the rehearsal's. `useless` says in words why a pass is of no use, if it is not. `attempts` describes the
     earlier tests on this table, and `drift` how far each column moved between the periods, in standard deviations.
@@ -125,6 +146,7 @@ class Findings:
     yardstick: Yardstick
     comparison: tuple[Contender, ...] = ()
     groups: tuple[GroupChange, ...] = ()
+    rates: tuple[GroupRate, ...] = ()
     chance: float | None = None
     useless: str = ""
     assumptions: tuple[str, ...] = ()

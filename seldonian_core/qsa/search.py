@@ -52,6 +52,7 @@ class Search:
     sizes: Sizes
     aim: Variable | None = None
     price: float = PRICE
+    tilt: np.ndarray | float = 0.0
     tick: Callable[[], None] = lambda: None
 
     def assess(self, weights: np.ndarray, cost: float = 0.0, push: np.ndarray | float = 0.0) -> Point:
@@ -62,8 +63,11 @@ class Search:
         if self.method.branches and weights is not family.trivial:
             scores += family.leverage * (family.pressure + push) / self.sizes.candidate
         behaviour = family.behaviour(scores)
+        return Point(weights, behaviour, self.judge(behaviour), cost)
+
+    def judge(self, behaviour: Any) -> Forecast:
         samples = measure(self.checks, self.world, behaviour)
-        return Point(weights, behaviour, Forecast(self.checks, samples, self.method, self.sizes), cost)
+        return Forecast(self.checks, samples, self.method, self.sizes, self.world.rows.unit_count, self.tilt)
 
     @cached_property
     def unconstrained(self) -> Point:

@@ -19,7 +19,8 @@ class Rule:
 class Settings:
     """The arguments of `train`, `audit` and `train_policy`, which describe them. Names are columns of the table.
 
-    `added` lists columns that the app added, such as hand labels. They take no part in the split.
+    `added` lists columns that the app added, such as hand labels. They take no part in the split. `tries` is the
+    number of attempts planned on the same safety rows, which share each delta.
     """
 
     job: Literal["train", "audit", "policy"] = "train"
@@ -29,6 +30,7 @@ class Settings:
     seed: int | None = None
     share: float | None = None
     candidates: int | None = None
+    tries: int = 1
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
     formulas: dict[str, str] = field(default_factory=dict)
     added: tuple[str, ...] = ()

@@ -21,8 +21,11 @@ class Split:
 
     candidate: np.ndarray
     safety: np.ndarray
-    share: float
     rows: int
+
+    @property
+    def share(self) -> float:
+        return len(self.candidate) / self.rows
 
     def mask(self, index: np.ndarray) -> np.ndarray:
         marked = np.zeros(self.rows, bool)
@@ -31,15 +34,21 @@ class Split:
 
 
 class Splitter:
-    """`used` marks rows that were read or spent before, which can only be candidate rows."""
+    """`used` marks rows that were read or spent before, which can only be candidate rows.
 
-    def __init__(self, problem: Problem, used: np.ndarray | None = None) -> None:
+    `safety` instead fixes the safety rows, as those of an earlier test.
+    """
+
+    def __init__(self, problem: Problem, used: np.ndarray | None = None, safety: np.ndarray | None = None) -> None:
         self.problem, table = problem, problem.table
         own = table.drop(columns=list(problem.settings.added), errors="ignore") if problem.settings.added else table
         hashes = row_hashes(own)
         self.fingerprint = f"{table_seed(hashes):014x}"
         self.draws, self.seed = draws(own, problem.settings.seed, problem.task.unit, hashes)
         self.used = np.zeros(len(table), bool) if used is None else self._whole_units(used)
+        self.fixed = safety is not None
+        if safety is not None:
+            self.used = ~self._whole_units(safety) if problem.time else self._whole_units(~safety)
         self.times = None if problem.time is None else _times(table[problem.time])
 
     def _whole_units(self, marked: np.ndarray) -> np.ndarray:
@@ -55,13 +64,13 @@ class Splitter:
             candidate, safety = self._by_time(self.times, share)
         else:
             keys = np.where(self.used, -1.0, self.draws)
-            wanted = min(round(share * rows), rows - 1)
+            wanted = 0 if self.fixed else min(round(share * rows), rows - 1)
             candidate = self.used | (keys <= np.partition(keys, wanted - 1)[wanted - 1]) if wanted else self.used
             safety = ~candidate
         # The order must not be the file's, or sorting the file would change the result.
         plain = self.problem.task.unit is None and self.times is None and not self.problem.settings.randomised
         safe = np.flatnonzero(safety)
-        return Split(self.ordered(np.flatnonzero(candidate)), safe if plain else self.ordered(safe), share, rows)
+        return Split(self.ordered(np.flatnonzero(candidate)), safe if plain else self.ordered(safe), rows)
 
     def _by_time(self, times: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
         late = times > np.quantile(times, share, method="lower") if share else np.ones(len(times), bool)
@@ -72,9 +81,12 @@ class Splitter:
         # The safety rows stand for the latest period, so a unit seen in it stays whole there and teaches nothing.
         # Where that leaves too little to learn from, a random share of such units changes sides.
         held = self._whole_units(late) & ~self.used
-        if (~late & ~held).sum() < _LEAST_KEPT * (~late).sum():
+        if not self.fixed and (~late & ~held).sum() < _LEAST_KEPT * (~late).sum():
             held &= self.draws >= _UNITS_LENT
-        return (~late & ~held) | (self.used & (self.problem.task.unit is None)), late & held
+        safety = late & held
+        # The later period starts at its first fresh row, so rows that an earlier test spent can teach.
+        earlier = times < times[safety].min() if safety.any() else ~late
+        return earlier & ~held, safety
 
     def ordered(self, index: np.ndarray) -> np.ndarray:
         task, keys = self.problem.task, [self.draws[index]]

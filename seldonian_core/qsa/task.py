@@ -38,6 +38,7 @@ class Task(ABC):
     unit: str | None = None
     order: str | None = None
     rows_per_unit_matter: bool = True
+    case_word: str = "row"
     trivial_name: str = "Always the same answer"
 
     @abstractmethod

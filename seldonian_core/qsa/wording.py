@@ -1,6 +1,7 @@
 """A result in plain words, for every interface. The text is plain, not Markdown."""
 
 import math
+from collections.abc import Sequence
 
 from seldonian_core.qsa.results import Findings, RuleResult
 from seldonian_core.qsa.task import Yardstick
@@ -37,8 +38,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def title(rule: RuleResult, number: int) -> str:
-    return f'"{rule.name}"' if rule.name else f"rule {number + 1}"
+def rule_names(names: Sequence[str], numbers: Sequence[int]) -> str:
+    """Some of the rules, given the names of them all."""
+    chosen = [f'"{names[number]}"' if names[number] else f"rule {number + 1}" for number in numbers]
+    return "the rule" if chosen and len(names) == 1 else in_words(chosen, most=4)
 
 
 def _clause(rule: RuleResult) -> str:
@@ -59,8 +62,7 @@ def headline(result: Findings) -> str:
         return _promise(rules, subject)
 
     def named(verdict: str) -> str:
-        chosen = [title(rule, number) for number, rule in enumerate(rules) if rule.verdict == verdict]
-        return "the rule" if chosen and len(rules) == 1 else in_words(chosen, most=4)
+        return rule_names([rule.name for rule in rules], [n for n, rule in enumerate(rules) if rule.verdict == verdict])
 
     broken, unknown = named("broken"), named("unknown")
     if result.status == "exploratory":

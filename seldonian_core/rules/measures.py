@@ -44,6 +44,7 @@ class MeasureKind:
     statistic: Literal["mean", "return", "cvar", "quantile", "variance", "entropy"] = "mean"
     rate: bool = False
     aliases: tuple[str, ...] = ()
+    better: int = 0  # +1 where higher is plainly better, and -1 where nearer to 0 is
 
 
 PREDICTION, ACTUAL, ERROR = Outcome("prediction"), Outcome("actual"), Outcome("error")
@@ -70,12 +71,17 @@ def _everyone(label: Syntax) -> None:
     return None
 
 
+_AFFIRMING = (_predicted, _actually)
+
+
 def _rate(name: str, words: str, event: Callable[[Syntax], Syntax], given: Event, *aliases: str) -> MeasureKind:
-    return MeasureKind(name, words, Setting.CLASSES, event, given, (Argument.CLASS,), rate=True, aliases=aliases)
+    # A rate counts right answers when its event and its condition agree about the class.
+    better = 0 if given is _everyone else 1 if (event in _AFFIRMING) == (given in _AFFIRMING) else -1
+    return MeasureKind(name, words, Setting.CLASSES, event, given, (Argument.CLASS,), "mean", True, aliases, better)
 
 
 def _error(name: str, words: str, value: Syntax, *aliases: str) -> MeasureKind:
-    return MeasureKind(name, words, Setting.NUMBERS, lambda: value, aliases=aliases)
+    return MeasureKind(name, words, Setting.NUMBERS, lambda: value, aliases=aliases, better=-1)
 
 
 def _first(value: Syntax, *_: Syntax) -> Syntax:
@@ -99,7 +105,9 @@ MEASURES = {
         _rate("FDR", "false discovery rate", _actually_not, _predicted),
         _rate("NPV", "negative predictive value", _actually_not, _not_predicted),
         _rate("FOR", "false omission rate", _actually, _not_predicted),
-        MeasureKind("ACC", "accuracy", Setting.CLASSES, lambda: _predicted(ACTUAL), rate=True, aliases=("ACCURACY",)),
+        MeasureKind(
+            "ACC", "accuracy", Setting.CLASSES, lambda: _predicted(ACTUAL), rate=True, aliases=("ACCURACY",), better=1
+        ),
         MeasureKind(
             "CONFUSION",
             "share of one class that is predicted as another",

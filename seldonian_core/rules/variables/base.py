@@ -32,6 +32,7 @@ class Sample(ABC):
     places: np.ndarray  # the units that it reads
     combines: bool = False
     effective: float | None = None
+    poorly_covered: bool = False  # a log says little about the policy that is being judged
     grain: float = 0.0  # the step by which a rate moves when one unit changes
 
     @abstractmethod
@@ -77,6 +78,10 @@ class World(ABC):
 
     @abstractmethod
     def mean(self, value: Syntax, where: Syntax | None, given: Syntax | None, view: View, sides: Sides) -> Mean: ...
+
+    @abstractmethod
+    def flagged(self, condition: Syntax, scene: Any, most: int) -> np.ndarray:
+        """The places of the rows of the first few cases that meet a condition."""
 
     @abstractmethod
     def entropy(self, leaf: Leaf) -> Variable: ...

@@ -162,6 +162,9 @@ class TableWorld(World):
 
         return rows.once(("usable", needs_actual, needs_current), find)
 
+    def flagged(self, condition: Syntax, scene: Scene, most: int) -> np.ndarray:
+        return np.flatnonzero(scene.meets(condition))[:most]
+
     def entropy(self, leaf: Leaf) -> Variable:
         everyone = self.mean(Number(0.0), leaf.measure.where, None, leaf.view, Sides.BOTH)
         return ClassEntropy(everyone, leaf.view, [Text(label) for label in self.rows.vocabulary.classes])

@@ -73,6 +73,11 @@ class Rows:
             self.shared[key] = compute()
         return self.shared[key]
 
+    def forget(self, most: int) -> None:
+        """Keeps memory bounded where ever new rules are tried on the same rows."""
+        if len(self.shared) > most:
+            self.shared.clear()
+
     def column(self, name: str) -> Any:
         def take() -> Any:
             series = self.vocabulary.table[name]

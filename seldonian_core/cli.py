@@ -1,0 +1,43 @@
+"""The `seldonian-studio` command: it opens the app, or does the same work without it."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from seldonian_core.commands.options import build_parser
+from seldonian_core.errors import InputError
+
+BAD_INPUT = 2
+
+
+def app_file() -> Path:
+    """An installed copy carries the app inside the package. In a checkout it stands beside it."""
+    package = Path(__file__).resolve().parent
+    return next(path for path in (package / "_app" / "app.py", package.parent / "app.py") if path.exists())
+
+
+def open_app(port: int | None, browser: bool) -> int:
+    from streamlit.web import cli
+
+    # Flags outrank the user's own Streamlit settings, which might open the app to the network.
+    flags = {"server.address": "127.0.0.1", "browser.gatherUsageStats": "false", "server.headless": str(not browser)}
+    flags |= {"server.showEmailPrompt": "false"} | ({"server.port": str(port)} if port else {})
+    cli.main(["run", str(app_file()), *(f"--{name}={value}" for name, value in flags.items())], standalone_mode=False)
+    return 0
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    if options.command is None:
+        return open_app(options.port, not options.no_browser)
+    try:
+        from seldonian_core.commands.running import run
+
+        return run(options)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return BAD_INPUT
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,89 @@
+"""Results and rehearsals as the terminal shows them."""
+
+import textwrap
+from typing import Any
+
+import msgspec
+
+from seldonian_core.explain.diagnosis import EXPECTED, diagnose
+from seldonian_core.project.standing import Standing
+from seldonian_core.qsa.certificate import plain
+from seldonian_core.qsa.rehearsal import Rehearsal
+from seldonian_core.qsa.results import Explanation, Result
+from seldonian_core.qsa.wording import confidence, counted, coverage, figure, guarantee, quality_text, rule_outcome
+from seldonian_core.rules.propagation.trace import Node
+
+_MOST_CHILDREN = 12
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n".join(textwrap.fill(part, 100, break_long_words=False, break_on_hyphens=False) for part in parts if part)
+
+
+def _tree(node: Node, depth: int = 1) -> list[str]:
+    line = "  " * depth + node.label
+    if node.kind != "constant":
+        ends = (
+            figure(end) if needed else "…"
+            for end, needed in ((node.lower, node.needs_lower), (node.upper, node.needs_upper))
+        )
+        line += f"  {figure(node.estimate)} [{', '.join(ends)}]" + (
+            f"  {counted(node.rows, 'row')}" if node.rows is not None else ""
+        )
+    shown = sorted(node.children, key=lambda child: not child.blamed)[:_MOST_CHILDREN]
+    lines = [line, *(line for child in node.children if child in shown for line in _tree(child, depth + 1))]
+    hidden = len(node.children) - len(shown)
+    return lines + [f"{'  ' * (depth + 1)}and {hidden} more"] * (hidden > 0)
+
+
+def _why(explanation: Explanation | None) -> str:
+    return _paragraphs(f"Why: {explanation.headline}", *explanation.evidence) if explanation else ""
+
+
+def result_text(result: Result) -> str:
+    sections = [
+        _paragraphs(("Certified. " if result.passed else "") + result.headline, result.useless),
+        _why(result.explanation),
+    ]
+    for number, rule in enumerate(result.rules, 1):
+        head = f"{rule.name or f'Rule {number}'} ({confidence(rule.delta)} confidence): {rule.text}"
+        outcome = ("Predicted from the candidate rows: " if rule.withheld else "") + rule_outcome(rule)
+        sections.append("\n".join([head, _paragraphs(rule.english, outcome, coverage(rule)), *_tree(rule.trace.root)]))
+    if result.comparison:
+        lines = [
+            f"  {other.name:<28}{quality_text(other.quality, result.yardstick):>9}  "
+            + ("estimates inside the limits" if all(g <= 0 for g in other.rules) else "not inside the limits")
+            for other in result.comparison
+        ]
+        sections.append("\n".join([result.yardstick.name, *lines]))
+    sections.append(_rates(result))
+    counts = result.counts
+    rows = f"{counts.candidate:,} candidate rows and {counts.safety:,} safety rows, of {counts.rows:,}."
+    sections.append(_paragraphs(rows, *(guarantee(result) if result.passed else ()), *result.notes, *result.attempts))
+    return "\n\n".join(section for section in sections if section)
+
+
+def _rates(result: Result) -> str:
+    if not result.rates:
+        return ""
+    measures = list(dict.fromkeys(rate.measure for rate in result.rates))
+    groups: dict[tuple[Any, ...], list[str]] = {}
+    for rate in result.rates:
+        groups.setdefault((rate.by, rate.group, rate.cases), []).append(f"{figure(rate.estimate):>10}")
+    lines = [f"{group[:36]:<36}{cases:>9,}{''.join(cells)}" for (_, group, cases), cells in groups.items()]
+    return "\n".join([f"{'Group':<36}{'Cases':>9}{''.join(f'{name[:9]:>10}' for name in measures)}", *lines])
+
+
+def _foreseen(rehearsal: Rehearsal) -> Explanation | None:
+    return diagnose(rehearsal) if rehearsal.chance < EXPECTED else None
+
+
+def rehearsal_text(rehearsal: Rehearsal, standing: Standing) -> str:
+    chance = f"Rehearsal, on candidate rows only: about a {min(rehearsal.chance, 0.99):.0%} chance of passing."
+    return "\n\n".join(part for part in (_paragraphs(chance, standing.text), _why(_foreseen(rehearsal))) if part)
+
+
+def rehearsal_json(rehearsal: Rehearsal) -> dict[str, Any]:
+    why = _foreseen(rehearsal)
+    explanation = why and msgspec.to_builtins(why) | {"text": why.text}
+    return plain({"chance": rehearsal.chance, "chances": rehearsal.point.forecast.chances, "explanation": explanation})

@@ -1,0 +1,243 @@
+"""Why there is no solution, from the candidate rows and from what the safety test has already shown."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from seldonian_core.explain.feasibility import Evidence, Reach, reach, smallest_clash
+from seldonian_core.explain.limits import limit_shift, rounded, shortfall
+from seldonian_core.explain.rows_needed import Need, about, rows_needed
+from seldonian_core.explain.small_groups import SmallGroup, leaf_terms, rows_in_words, small_groups
+from seldonian_core.qsa.forecast import Forecast
+from seldonian_core.qsa.problem import Problem
+from seldonian_core.qsa.rehearsal import Rehearsal, one_thread
+from seldonian_core.qsa.results import Explanation, RuleResult
+from seldonian_core.qsa.wording import DOUBTS, counted, doubted, figure, rule_names
+from seldonian_core.rules.edits import limit_of
+from seldonian_core.rules.english import phrase
+from seldonian_core.rules.propagation.check import Check
+from seldonian_core.rules.propagation.trace import Node, blame, trace_rule
+from seldonian_core.rules.syntax import Call, Outcome, Steps, walk
+from seldonian_core.rules.variables.rows import Rows
+
+EXPECTED = 0.7  # a rehearsal with at least this chance expects a pass
+_NARROW = 3.5
+
+
+def diagnose(rehearsal: Rehearsal, shown: Sequence[RuleResult] = (), failed: bool = False) -> Explanation:
+    """`shown` has the safety test's results, if they were shown. Before a test, ask only if a pass is not expected."""
+    problem, forecast = rehearsal.problem, rehearsal.point.forecast
+    search = replace(rehearsal.search, tick=lambda: None)
+    rehearsal = replace(rehearsal, search=search)
+    with one_thread():
+        roots = [rule.trace.root for rule in shown] or _predicted_roots(forecast)
+        if found := plain_cause(problem, forecast, roots, rehearsal.split.rows):
+            return found
+        evidence = _evidence(rehearsal, shown)
+        at_fault = [number for number, rule in enumerate(shown) if not rule.passed] or _least_likely(forecast)
+        if rehearsal.chance >= EXPECTED and (shown or failed):
+            return _unlucky(rehearsal, evidence, at_fault)
+        nearest = reach(search, range(len(search.checks)), evidence)
+        if found := _poor_coverage(rehearsal, nearest, evidence, at_fault):
+            return found
+        if nearest.impossible:
+            return _clash(rehearsal, *smallest_clash(search, nearest, evidence))
+        return _more_data(rehearsal, rows_needed(rehearsal, evidence, [nearest.point]), nearest, at_fault)
+
+
+def _predicted_roots(forecast: Forecast) -> list[Node]:
+    return [trace_rule(check, bounder).root for check, bounder in zip(forecast.checks, forecast.bounders, strict=True)]
+
+
+def _least_likely(forecast: Forecast) -> list[int]:
+    chances = forecast.chances
+    return [number for number, chance in enumerate(chances) if chance < EXPECTED or chance == min(chances)]
+
+
+def _evidence(rehearsal: Rehearsal, shown: Sequence[RuleResult]) -> Evidence:
+    """Pools the safety rows' estimates with the candidate rows'."""
+    forecast, weight = rehearsal.point.forecast, 1 - rehearsal.split.share
+    tilts = [np.zeros(len(check.branches)) for check in forecast.checks]
+    for number, (check, rule) in enumerate(zip(forecast.checks, shown, strict=False)):
+        pairs = zip(check.plan.root.walk(), rule.trace.root.walk(), strict=True)
+        seen = {term.leaf: node.estimate for term, node in pairs}
+        own = forecast.owners == number
+        with np.errstate(all="ignore"):
+            moved = check.at(np.array([seen[leaf] for leaf in check.leaves]))[0] - forecast.levels[own]
+            tilts[number] = np.nan_to_num(weight * moved / forecast.errors[own], posinf=0.0, neginf=0.0)
+    return Evidence(tilts, math.sqrt(1 - weight) if shown else 1.0)
+
+
+def named(problem: Problem, numbers: Sequence[int]) -> str:
+    return rule_names([check.name for check in problem.checks], numbers)
+
+
+def plain_cause(problem: Problem, forecast: Forecast, roots: Sequence[Node], rows: int) -> Explanation | None:
+    """The causes that no search is needed to see."""
+    for number, check in enumerate(problem.checks):
+        if absent := _absent_rows(problem, check):
+            headline = f"The table has no rows where {absent}, so {named(problem, [number])} cannot be tested."
+            return Explanation("undefined", headline, ("Check the filter, or add such rows.",), (number,), proven=True)
+    for number, check in enumerate(problem.checks):
+        if (least := check.plan.root.span.low) >= 0:
+            return _proven(problem, number, least)
+    for number, root in enumerate(roots):
+        if (source := doubted(root)) is not None and source.doubt in ("undefined", "range"):
+            why = DOUBTS[source.doubt] if source.kind == "variable" else _why_undefined(source)
+            headline = f"There is no bound on {source.words}: {why}."
+            way = "Multiply both sides by the divisor, or compare by a difference in place of a ratio."
+            way = (
+                way
+                if source.kind != "variable"
+                else "Fill in empty cells, or leave them out with [column is not empty]."
+            )
+            return Explanation("undefined", headline, (way,) * (source.doubt == "undefined"), (number,))
+    if small := small_groups(forecast):
+        return _small_group(problem, small, rows)
+    return None
+
+
+def _why_undefined(node: Node) -> str:
+    if node.label in ("/", "ratio"):
+        return "it divides by something that may be 0"
+    return "it may not be defined, since what it is taken of may be 0 or below"
+
+
+def _absent_rows(problem: Problem, check: Check) -> str:
+    everyone = None
+    for where in dict.fromkeys(leaf.measure.where for leaf in check.leaves):
+        if where is not None and not any(isinstance(node, Outcome | Call | Steps) for node in walk(where)):
+            everyone = everyone or Rows(problem.vocabulary, np.arange(len(problem.table)))
+            if not everyone.today.meets(where).any():
+                return phrase(where, problem.vocabulary)
+    return ""
+
+
+def _proven(problem: Problem, number: int, least: float) -> Explanation:
+    statement, rule = problem.checks[number].statement, named(problem, [number])
+    nearest = limit_shift(statement, least) if limit_of(statement) else None
+    if least > 0:
+        headline = f"No model can keep {rule}. This is proven: it asks for a value that cannot occur."
+    else:
+        headline = f"No number of rows can certify {rule}. This is proven: it leaves no room for any uncertainty."
+    way = () if nearest is None else (f"The limit must be looser than {figure(nearest)}.",)
+    return Explanation("impossible", headline, way, (number,), nearest_limit=nearest, proven=True)
+
+
+def _small_group(problem: Problem, small: list[SmallGroup], rows: int) -> Explanation:
+    worst, noun = small[0], problem.task.case_word
+    safety_share = 1 - (problem.settings.share or 0.35) if problem.settings.job != "audit" else 1.0
+    needs = about(worst.needs / safety_share)
+    evidence = [
+        f"The safety test has about {counted(worst.has, noun)} where {worst.words}, and needs at least {worst.needs:,} "
+        f"whatever the model does. That is about {needs:,} in the whole table, and more for a useful model.",
+        "Collect more of them, merge the group with another, or name only the larger groups.",
+    ]
+    if others := list(dict.fromkeys(group.group for group in small if group.group != worst.group)):
+        evidence.insert(1, f"Also too small: {', '.join(others[:8])}{' and more' if len(others) > 8 else ''}.")
+    return Explanation(
+        "small_group",
+        f"One group is too small for any model to pass {named(problem, [worst.rule])}: {worst.group}.",
+        tuple(evidence),
+        tuple(dict.fromkeys(group.rule for group in small)),
+        rows_needed=about(rows * worst.needs / worst.has) if worst.has else None,
+        group=worst.group,
+        group_rows_needed=needs,
+    )
+
+
+def with_need(explanation: Explanation, need: Need, rows: int) -> Explanation:
+    if need.rows is None or need.fewest is None:
+        least = f"At least {need.fewest:,} rows would be needed, and" if need.fewest else "On these estimates,"
+        line = f"{least} perhaps no number of rows is enough."
+    else:
+        top = f"to {need.most:,}" if need.most else "or many more"
+        line = f"About {need.rows:,} rows in all ({need.fewest:,} {top}) give an 80% chance. The table has {rows:,}."
+    return replace(
+        explanation,
+        evidence=(line, *explanation.evidence),
+        rows_needed=need.rows,
+        rows_range=(need.fewest, need.most) if need.fewest else None,
+        curve=need.curve,
+    )
+
+
+def most_helpful(forecast: Forecast, number: int) -> tuple[str | None, tuple[str, ...]]:
+    """The group whose rows narrow a rule's margin most, and a sentence that says so."""
+    check, bounder = forecast.checks[number], forecast.bounders[number]
+    bounder.end(check.plan.root, 1, check.delta)
+    leaf = blame(check, bounder)
+    if leaf is None or not (words := rows_in_words(term := leaf_terms(check)[leaf], check)):
+        return None, ()
+    return term.group or words, (f"Rows where {words} help most.",)
+
+
+def _more_data(rehearsal: Rehearsal, need: Need, nearest: Reach, at_fault: list[int]) -> Explanation:
+    rule = named(rehearsal.problem, at_fault)
+    group, hint = most_helpful(rehearsal.point.forecast, at_fault[0])
+    certain = nearest.possible and need.rows is not None
+    headline = (
+        f"A model that keeps {rule} probably exists, but there are too few rows to show it."
+        if certain
+        else f"These rows cannot tell whether {rule} is out of reach or only needs more data."
+    )
+    found = Explanation("more_data", headline, hint, tuple(at_fault), group=group, certain=certain)
+    return with_need(found, need, rehearsal.split.rows)
+
+
+def _unlucky(rehearsal: Rehearsal, evidence: Evidence, at_fault: list[int]) -> Explanation:
+    forecast = rehearsal.point.forecast
+    surprise = (
+        evidence.tilt(range(len(forecast.checks))) * forecast.errors / forecast.spreads / (1 - rehearsal.split.share)
+    )
+    how = "narrowly disagreed" if surprise.max(initial=0.0) < _NARROW else "disagreed by more than chance explains"
+    lines = [f"Rehearsal gave it a {min(rehearsal.chance, 0.99):.0%} chance."]
+    if how != "narrowly disagreed":
+        lines.append(
+            "The safety rows differ from the candidate rows: look for drift over time, or for repeated people."
+        )
+    lines.append("Fresh rows give a new attempt. Trying again on these would not be certified.")
+    found = Explanation(
+        "unlucky", f"Rehearsal expected a pass, and the safety rows {how}.", tuple(lines), tuple(at_fault)
+    )
+    return with_need(found, rows_needed(rehearsal, evidence), rehearsal.split.rows)
+
+
+def _clash(rehearsal: Rehearsal, numbers: list[int], nearest: Reach) -> Explanation:
+    problem, rules = rehearsal.problem, named(rehearsal.problem, numbers)
+    searched = "This is what the search found among models of this kind with these inputs; it is not proven."
+    if len(numbers) > 1:
+        headline = f"{rules[0].upper()}{rules[1:]} cannot hold together, though each can alone."
+        return Explanation("conflict", headline, ("Loosen one of them, or drop one.", searched), tuple(numbers))
+    statement, forecast = problem.checks[numbers[0]].statement, nearest.point.forecast
+    limit, lines = None, [searched]
+    if limit_of(statement):
+        step = float(forecast.errors.max()) / 2
+        best = rounded(limit_shift(statement, shortfall(nearest.point, 0, clearance=0)), statement, step)
+        excess = shortfall(replace(nearest.point, forecast=forecast.at(rehearsal.search.sizes)), 0)
+        limit = best if math.isfinite(best) else None
+        lines.insert(0, f"The nearest limit that a model could meet is about {figure(best, 4)}.")
+        if math.isfinite(excess):
+            lines.insert(
+                1,
+                f"These rows could certify about {figure(rounded(limit_shift(statement, excess), statement, step), 4)}.",
+            )
+    headline = f"No model was found that can keep {rules}, and more rows would not help."
+    return Explanation("impossible", headline, tuple(lines), tuple(numbers), nearest_limit=limit)
+
+
+def _poor_coverage(rehearsal: Rehearsal, nearest: Reach, evidence: Evidence, at_fault: list[int]) -> Explanation | None:
+    """The policy that comes nearest does what the log seldom did, so that few episodes speak for it."""
+    samples = [sample for sample in nearest.point.forecast.samples.values() if sample.poorly_covered]
+    if not samples:
+        return None
+    worst = min(samples, key=lambda sample: sample.effective or 0.0)
+    headline = f"The log seldom did what a policy must do to keep {named(rehearsal.problem, at_fault)}."
+    lines = (
+        f"For the policy that comes nearest, {worst.units:,} candidate episodes count as only about {worst.effective or 0:,.0f}.",
+        "Log episodes under a policy that explores more, or loosen the limit so that a policy nearer to the log will do.",
+    )
+    found = Explanation("poor_coverage", headline, lines, tuple(at_fault))
+    return with_need(found, rows_needed(rehearsal, evidence, [nearest.point]), rehearsal.split.rows)

@@ -1,0 +1,173 @@
+"""The three plots of Thomas et al. (Science, 2019) for any problem: quality, solution rate and failure rate by size.
+
+The given rows stand for the population. Each trial draws a table from them, trains, and is judged on all of them.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import as_completed
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from seldonian_core.errors import InputError
+from seldonian_core.intervals.bounds import rate_end
+from seldonian_core.qsa.jobs import make_problem
+from seldonian_core.qsa.problem import Functions, Problem
+from seldonian_core.qsa.rehearsal import one_thread, rehearse
+from seldonian_core.qsa.safety import certify
+from seldonian_core.qsa.settings import Settings
+from seldonian_core.qsa.split import Splitter
+from seldonian_core.rules.propagation.check import measure
+
+MAX_POPULATION = 200_000
+_BAND = 0.025
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model's quality on the population, and whether it breaks a rule there."""
+
+    quality: float
+    broke: bool
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% band."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Step:
+    """One size of table. Quality is over the trials that found a solution, and both rates are over all of them."""
+
+    rows: int
+    trials: int
+    quality: Estimate
+    solution_rate: Estimate
+    failure_rate: Estimate
+    unconstrained_quality: Estimate
+    unconstrained_failure_rate: Estimate
+
+
+class Population:
+    """Units are drawn whole. Order in time is lost in the drawing, so the splits here are random."""
+
+    def __init__(self, table: pd.DataFrame, problem: Problem, functions: Functions | None = None) -> None:
+        settings = replace(problem.settings, inputs=tuple(problem.inputs), time=None, tries=1)
+        self.problem = make_problem(table.reset_index(drop=True), settings, functions)
+        self.order = Splitter(self.problem).ordered(np.arange(len(table)))
+        self.rows = self.problem.rows(self.order)
+        units = np.arange(len(table)) if self.rows.units is None else self.rows.units
+        self.sizes = np.bincount(units)
+
+    def draw(self, rows: int, generator: np.random.Generator) -> pd.DataFrame:
+        chosen = generator.integers(len(self.sizes), size=max(round(rows / self.sizes.mean()), 2))
+        sizes = self.sizes[chosen]
+        places = np.repeat(np.cumsum(self.sizes)[chosen] - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+        table, unit = self.problem.table.take(self.order[places]).reset_index(drop=True), self.problem.task.unit
+        return table if unit is None else table.assign(**{unit: np.repeat(np.arange(len(chosen), dtype=float), sizes)})
+
+    def trial(self, rows: int, seed: int) -> tuple[Trial | None, Trial | None]:
+        """Our model, or None for no solution, and the unconstrained model fitted on the whole drawn table."""
+        table = self.draw(rows, np.random.default_rng([rows, seed]))
+        try:
+            drawn = make_problem(table, replace(self.problem.settings, seed=seed), self.problem.functions)
+            model = certify(rehearse(drawn)).model
+            everything = drawn.rows(Splitter(drawn).ordered(np.arange(len(table))))
+            family, guide = drawn.task.learn(everything, drawn.inputs, seed)
+        except InputError:
+            return None, None  # such as a table so small that it lacks a group
+        task, checks = self.problem.task, self.problem.checks
+        world = task.world(self.rows, family)
+
+        def judged(behaviour: np.ndarray) -> Trial:
+            samples = measure(checks, world, behaviour)
+            broke = any(
+                not check.bounder(samples, self.problem.method).estimate(check.plan.root) <= 0 for check in checks
+            )
+            return Trial(task.quality(behaviour, world, guide), broke)
+
+        ours, free = (
+            one and judged(task.behaviours([one], world.rows)[0]) for one in (model, family.ship(family.best))
+        )
+        return ours, free
+
+
+_WORKER: list[Population] = []
+
+
+def _start_worker(table: pd.DataFrame, settings: Settings, functions: Functions | None) -> None:
+    _WORKER[:] = [Population(table, make_problem(table, settings, functions), functions)]
+
+
+def _work(rows: int, seed: int) -> tuple[int, tuple[Trial | None, Trial | None]]:
+    with one_thread():
+        return rows, _WORKER[0].trial(rows, seed)
+
+
+def default_sizes(rows: int) -> list[int]:
+    """From a small table to twice the user's."""
+    top = min(2 * rows, MAX_POPULATION)
+    return sorted({int(float(f"{size:.2g}")) for size in np.geomspace(max(top / 100, 50), max(top, 200), 7)})
+
+
+def run_experiment(
+    problem: Problem,
+    usable: np.ndarray,
+    sizes: Sequence[int] | None = None,
+    trials: int = 20,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Step]:
+    """`usable` marks the rows that may be read. `progress` may raise to cancel. Trials run on every core."""
+    from loky import ProcessPoolExecutor
+
+    order = Splitter(problem).ordered(np.flatnonzero(usable))[:MAX_POPULATION]
+    if len(order) < 20:
+        raise InputError("An experiment draws its tables from the candidate rows, and there are too few of them.")
+    sizes = sorted(sizes or default_sizes(len(problem.table)))
+    settings = replace(problem.settings, inputs=tuple(problem.inputs), time=None)
+    found: dict[int, list[tuple[Trial | None, Trial | None]]] = {size: [] for size in sizes}
+    pool = ProcessPoolExecutor(
+        initializer=_start_worker, initargs=(problem.table.take(order), settings, problem.functions)
+    )
+    try:
+        jobs = [pool.submit(_work, size, seed) for seed in range(trials) for size in sizes]
+        progress(0, len(jobs))
+        for done, job in enumerate(as_completed(jobs), 1):
+            size, pair = job.result()
+            found[size].append(pair)
+            progress(done, len(jobs))
+    finally:
+        pool.shutdown(kill_workers=True)
+    return [_step(size, pairs) for size, pairs in found.items()]
+
+
+def _step(rows: int, pairs: list[tuple[Trial | None, Trial | None]]) -> Step:
+    ours, free = ([trial for trial in side if trial] for side in zip(*pairs, strict=True))
+    return Step(
+        rows,
+        len(pairs),
+        _mean([trial.quality for trial in ours]),
+        _rate(len(ours), len(pairs)),
+        _rate(sum(trial.broke for trial in ours), len(pairs)),
+        _mean([trial.quality for trial in free]),
+        _rate(sum(trial.broke for trial in free), len(free)),
+    )
+
+
+def _mean(values: list[float]) -> Estimate:
+    if not values:
+        return Estimate(math.nan, math.nan, math.nan)
+    mean = math.fsum(values) / len(values)
+    reach = 1.96 * float(np.std(sorted(values), ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else 0.0
+    return Estimate(mean, mean - reach, mean + reach)
+
+
+def _rate(hits: int, trials: int) -> Estimate:
+    return Estimate(hits / trials if trials else math.nan, *(rate_end(hits, trials, sign, _BAND) for sign in (-1, 1)))

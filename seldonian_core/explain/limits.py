@@ -1,0 +1,126 @@
+"""A rule's limit as a dial: the tightest setting that can be certified, and what each setting costs."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from seldonian_core.qsa.rehearsal import Rehearsal, one_thread
+from seldonian_core.qsa.search import Point, Search
+from seldonian_core.rules.edits import limit_of, with_limit
+from seldonian_core.rules.propagation.check import Check
+from seldonian_core.rules.syntax import Statement
+
+LIKELY = 0.8
+# So low that the search gives up whatever quality it takes.
+ANY_PRICE = 0.02
+
+
+def limit_shift(statement: Statement, excess: float) -> float:
+    """The limit at which a `g` of `excess` would be 0."""
+    limit = limit_of(statement)
+    assert limit is not None
+    return limit.value + (excess if limit.higher_is_looser else -excess)
+
+
+def rounded(value: float, statement: Statement, step: float) -> float:
+    """A round limit that is no tighter, by less than about `step`."""
+    limit = limit_of(statement)
+    assert limit is not None
+    digits = -math.floor(math.log10(max(step, 1e-4 * abs(value), 1e-12)))
+    return round(
+        (math.ceil if limit.higher_is_looser else math.floor)(round(value * 10**digits, 9)) / 10**digits, digits
+    )
+
+
+def at_limit(search: Search, number: int, value: float) -> Search:
+    checks, old = list(search.checks), search.checks[number]
+    checks[number] = Check(with_limit(old.statement, value), old.vocabulary, old.delta, old.name)
+    return replace(search, checks=checks)
+
+
+def shortfall(point: Point, number: int, clearance: float = 1.1) -> float:
+    """By how much a rule's limit must give for this model to be likely to pass it. Below 0, it could be tighter."""
+    forecast = point.forecast
+    check, bounder, own = forecast.checks[number], forecast.bounders[number], forecast.owners == number
+    upper = bounder.end(check.plan.root, 1, check.delta)
+    if not own.any() or not math.isfinite(upper):
+        return upper
+    # The branches of a ratio are in other units than its limit, so the spread is taken in proportion to the margin.
+    worst = int(np.argmin(forecast.clearances[own]))
+    margin, spread = (forecast.uppers - forecast.levels)[own][worst], forecast.spreads[own][worst]
+    units = (
+        (upper - bounder.estimate(check.plan.root)) / margin
+        if margin > 0 and not check.brancher.of(check.plan.root, 1).linear
+        else 1.0
+    )
+    return upper + clearance * spread * units
+
+
+def tightest_limit(search: Search, number: int) -> float | None:
+    """The tightest limit on one rule at which some model is likely to pass them all, or None if there is none."""
+    statement = search.checks[number].statement
+    if limit_of(statement) is None:
+        return None
+    search = replace(search, price=ANY_PRICE)
+    point, best = search.run(), None
+    for _ in range(4):
+        excess = shortfall(point, number)
+        if not math.isfinite(excess):
+            break
+        spread = float(point.forecast.spreads[point.forecast.owners == number].max(initial=0.0))
+        value = rounded(limit_shift(search.checks[number].statement, excess), statement, spread / 2)
+        others = [chance for at, chance in enumerate(point.forecast.chances) if at != number]
+        if math.prod(others) >= LIKELY:
+            if best is not None and _tighter(statement, best, value + 0.0) >= -spread / 2:
+                return best if _tighter(statement, best, value) > 0 else value
+            best = value
+            if excess > -2 * spread:
+                break
+            # The search stopped once it was safe, so it is asked for more.
+            value = limit_shift(search.checks[number].statement, 3 * excess)
+        else:
+            value = limit_shift(search.checks[number].statement, 2 * max(excess, spread))
+        search = at_limit(search, number, value)
+        point = search.run()
+    return best
+
+
+def _tighter(statement: Statement, one: float, other: float) -> float:
+    """How much tighter `one` is than `other`."""
+    limit = limit_of(statement)
+    assert limit is not None
+    return other - one if limit.higher_is_looser else one - other
+
+
+@dataclass(frozen=True)
+class Price:
+    """One setting of a limit, with the rehearsed model's quality and its chance of passing."""
+
+    limit: float
+    quality: float
+    chance: float
+
+
+def price_curve(rehearsal: Rehearsal, number: int, points: int = 9) -> list[Price]:
+    """From a limit too tight to certify to one that costs nothing. It is empty for a rule with no single limit."""
+    search, statement = rehearsal.search, rehearsal.search.checks[number].statement
+    limit = limit_of(statement)
+    with one_thread():
+        free = shortfall(search.unconstrained, number, clearance=2.5)
+        if limit is None or not math.isfinite(free):
+            return []
+        loose = limit_shift(statement, free)
+        tight = tightest_limit(search, number)
+        ends = [loose, limit.value, limit.value if tight is None else tight]
+        reach = max(ends) - min(ends) or abs(limit.value) / 2 or 0.1
+        low, high = (
+            (min(ends) - 0.15 * reach, max(ends)) if limit.higher_is_looser else (min(ends), max(ends) + 0.15 * reach)
+        )
+        values = {rounded(value, statement, (high - low) / points / 2) for value in np.linspace(low, high, points)}
+        curve = []
+        for value in sorted(values | {limit.value}):
+            point = rehearsal.point if value == limit.value else at_limit(search, number, value).run()
+            quality = rehearsal.problem.task.quality(point.behaviour, search.world, search.world)
+            curve.append(Price(value, quality, point.forecast.chance))
+        return curve

@@ -1,0 +1,53 @@
+"""A result as it is stored with a project, and as the command line prints it."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import msgspec
+
+from seldonian_core.errors import InputError
+from seldonian_core.models.loading import read_model
+from seldonian_core.qsa.certificate import plain
+from seldonian_core.qsa.results import Explanation, Findings, Result
+from seldonian_core.qsa.wording import guarantee
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class _Stored:
+    findings: Findings
+    explanation: Explanation | None
+    model: str | None
+
+
+def _findings(result: Findings) -> dict[str, Any]:
+    return {part.name: getattr(result, part.name) for part in fields(Findings)}
+
+
+def run_document(result: Result, key: str) -> dict[str, Any]:
+    """`key` stands for the run's table and settings."""
+    stored = _Stored(Findings(**_findings(result)), result.explanation, result.model and result.model.to_json())
+    return {"version": VERSION, "key": key, **msgspec.to_builtins(stored)}
+
+
+def read_run(document: dict[str, Any]) -> Result:
+    if document.get("version") != VERSION:
+        raise InputError("This run was saved by a newer Seldonian Studio, or is damaged. Upgrade to open it.")
+    try:
+        stored = msgspec.convert(document, _Stored)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise InputError(f"This saved run is damaged: {error}.") from error
+    explanation = stored.explanation
+    model = None if stored.model is None else read_model(stored.model)
+    return Result(**_findings(stored.findings), model=model, explain=(lambda: explanation) if explanation else None)
+
+
+def result_json(result: Result) -> dict[str, Any]:
+    """The result's fields under their Python names, with null for a number that is unknown or unbounded."""
+    data = msgspec.to_builtins(Findings(**_findings(result)))
+    for saved, rule in zip(data["rules"], result.rules, strict=True):
+        saved |= {"upper": rule.upper, "estimate": rule.estimate, "verdict": rule.verdict}
+    why = result.explanation
+    head = {"passed": result.passed, "headline": result.headline, "exact": result.exact, "guarantee": guarantee(result)}
+    return plain(head | {"explanation": why and msgspec.to_builtins(why) | {"text": why.text}} | data)

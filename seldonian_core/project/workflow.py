@@ -1,0 +1,247 @@
+"""Rehearses and certifies under the record of spent rows. The app and the command line read rows only through this.
+
+Rows are recorded as read before they are looked at, and as spent before their result is returned.
+"""
+
+import hashlib
+import math
+import time
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from seldonian_core.data.columns import prepare
+from seldonian_core.errors import InputError
+from seldonian_core.explain.explained import explained_audit, explained_failure, explained_test
+from seldonian_core.explain.preview import Preview
+from seldonian_core.project.ledger import Attempt, Ledger, Question
+from seldonian_core.project.runs import read_run, run_document
+from seldonian_core.project.standing import Standing, describe_attempts, find_standing
+from seldonian_core.project.store import Store
+from seldonian_core.qsa.audit import audit_split
+from seldonian_core.qsa.jobs import make_problem
+from seldonian_core.qsa.problem import Functions, Problem
+from seldonian_core.qsa.rehearsal import Progress, Rehearsal, first_share, quiet, rehearse
+from seldonian_core.qsa.results import Result
+from seldonian_core.qsa.safety import with_model
+from seldonian_core.qsa.settings import Settings
+from seldonian_core.qsa.split import Split, Splitter
+from seldonian_core.rules.printing import to_text
+
+
+def open_ledger(store: Store, table: pd.DataFrame, settings: Settings) -> Ledger:
+    """It depends on the table and on the unit column alone, so keep it while those last."""
+    from seldonian_core.data.roles import identifier_columns
+
+    table = prepare(table).drop(columns=list(settings.added), errors="ignore")
+    unit = settings.episode if settings.job == "policy" else settings.unit
+    identifier = next((name for name in identifier_columns(table) if name != unit and table[name].is_unique), None)
+    return Ledger(store, table, identifier, unit)
+
+
+class Workflow:
+    """One table under one set of settings, as the record stands now. Make a new one after each test.
+
+    With a `project`, each result is saved as one of its runs.
+    """
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        table: pd.DataFrame,
+        settings: Settings,
+        project: str | None = None,
+        functions: Functions | None = None,
+    ) -> None:
+        self.ledger, self.table, self.settings, self.project, self.functions = (
+            ledger,
+            table,
+            settings,
+            project,
+            functions,
+        )
+        self._known = ledger.recognise()
+
+    @property
+    def question(self) -> Question | None:
+        """Must be answered, by `ledger.answer`, before any row is read."""
+        return self._known.question
+
+    @cached_property
+    def _asked(self) -> Problem:
+        seed = self._known.seed if self.settings.seed is None else self.settings.seed
+        return make_problem(self.table, replace(self.settings, seed=seed), self.functions)
+
+    @cached_property
+    def _settings_key(self) -> str:
+        problem = self._asked
+        rules = [(to_text(check.statement), check.delta * problem.settings.tries) for check in problem.checks]
+        inputs = () if self.settings.job == "audit" else tuple(sorted(problem.inputs))
+        settings = replace(problem.settings, rules=(), formulas={}, tries=1, inputs=inputs)
+        described = msgspec.json.encode([settings, [(text, f"{delta:.9g}") for text, delta in rules]], order="sorted")
+        return hashlib.sha256(described).hexdigest()[:32]
+
+    @property
+    def key(self) -> str:
+        """Stands for the table and the settings. A saved run with another key is out of date."""
+        return f"{self.ledger.key}:{self._settings_key}"
+
+    @cached_property
+    def standing(self) -> Standing:
+        sequence = self._settings_key if self._asked.method.anytime else None
+        return find_standing(self.ledger, self._known, self.key, sequence)
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The number of tries is the plan's own, once there is one."""
+        earlier, tries = self.standing.earlier, self.settings.tries
+        if self.standing.kind != "fresh" or self.settings.job == "audit":
+            tries = earlier.details.get("tries", 1) if earlier else 1
+        if tries == self.settings.tries:
+            return self._asked
+        return make_problem(self.table, replace(self._asked.settings, tries=tries), self.functions)
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        if self.question:
+            raise InputError(self.question.text)
+        safety = self.standing.safety
+        if self.standing.kind == "exploratory" and (
+            safety is None or safety.all() or not safety.any() or self.settings.job == "audit"
+        ):
+            return Splitter(self.problem)
+        return Splitter(self.problem, ~self._known.fresh, safety)
+
+    def _reading(self, split: Split) -> None:
+        self.ledger.mark_read(split.mask(split.candidate), split.share)
+
+    def preview(self, progress: Progress = quiet) -> Preview:
+        """The candidate rows and the unconstrained model. It does not depend on the rules' limits."""
+        split = self.splitter.at(first_share(self.problem))
+        self._reading(split)
+        return Preview(self.problem, self.splitter, split, progress)
+
+    def candidate_rows(self) -> np.ndarray:
+        """The numbers of the rows that may be looked at, which are now recorded as read."""
+        split = self.splitter.at(first_share(self.problem))
+        self._reading(split)
+        return split.candidate
+
+    def rehearse(self, progress: Progress = quiet) -> Rehearsal:
+        return rehearse(self.problem, self.splitter, progress, self._reading)
+
+    def freeze(self, rehearsal: Rehearsal) -> np.ndarray:
+        """Fixes the model and the rules, and spends the safety rows so that they may be shown for labelling.
+
+        It gives their numbers. Afterwards the standing is "frozen", and `standing.safety` marks them.
+        """
+        if self.standing.kind != "fresh" or self.problem.settings.tries > 1:
+            raise InputError("Labelling safety rows by hand needs fresh rows, and allows a single attempt.")
+        split = rehearsal.split
+        details = {"frozen": True, "safety": len(split.safety), "model": _likeness(rehearsal)}
+        self.ledger.spend(split.mask(split.safety), Attempt(self.key, self._delta, False, 2, details))
+        return split.safety
+
+    @property
+    def _delta(self) -> float:
+        return max(check.delta for check in self.problem.checks)
+
+    def certify(self, rehearsal: Rehearsal | None = None, progress: Progress = quiet) -> Result:
+        """Runs the safety test, or the audit. `rehearsal` must be this workflow's own."""
+        standing, earlier = self.standing, self.standing.earlier
+        if standing.kind == "repeat" and (saved := self._saved_run()) is not None:
+            return saved
+        if standing.kind == "planned" and earlier and self._delta > earlier.delta * (1 + 1e-9):
+            raise InputError("A planned attempt cannot ask for less confidence than was set aside for it.")
+        model: list[float] = []
+        if self.settings.job == "audit":
+            split = audit_split(self.splitter)
+            result = explained_audit(self.problem, self.splitter, split)
+        else:
+            rehearsal = rehearsal or self.rehearse(progress)
+            if rehearsal.problem is not self.problem:
+                raise ValueError("The rehearsal was made by another workflow.")
+            split, model, result = rehearsal.split, _likeness(rehearsal), explained_test(rehearsal, progress)
+            if not result.passed and self._keeps_quiet():
+                result = explained_failure(rehearsal)
+        numbers = [number for rule in result.rules for number in (rule.estimate, rule.upper)]
+        details = {"safety": len(split.safety), "tries": self.problem.settings.tries, "model": model, "bounds": numbers}
+        if self.problem.method.anytime:
+            details |= {"sequence": self._settings_key, "counts": [len(split.candidate), len(split.safety)]}
+        return self._record(result, split, details)
+
+    def _keeps_quiet(self) -> bool:
+        """Whether a failure must reveal nothing, because tries are left on the same rows."""
+        standing = self.standing
+        if standing.kind == "repeat" and standing.earlier:
+            return bool(standing.earlier.details.get("withheld"))
+        return standing.tries_left > 1 or (standing.kind == "fresh" and self.problem.settings.tries > 1)
+
+    def _record(self, result: Result, split: Split, details: dict[str, Any]) -> Result:
+        kind, earlier, attempts = self.standing.kind, self.standing.earlier, self._known.attempts
+        details["withheld"] = any(rule.withheld for rule in result.rules)
+        must_match = {"repeat": ("model", "bounds"), "frozen": ("model",), "retest": ("model",)}.get(kind, ())
+        changed = earlier and not all(_alike(earlier.details.get(part), details[part]) for part in must_match)
+        if changed or (kind == "fresh" and not len(split.safety)):
+            kind = "exploratory"
+        own = 0.0 if kind in ("frozen", "retest") else self._delta
+        tries = details["tries"] if kind == "fresh" else 1
+        attempt = Attempt(
+            self.key, own, result.passed, tries, details | {"retest": kind == "retest"}, created=time.time()
+        )
+        if kind == "exploratory":
+            result = replace(result, status="exploratory", model=None, attempts=describe_attempts(attempts))
+        else:
+            listed = attempts[: attempts.index(earlier) + 1] if kind == "repeat" and earlier else [*attempts, attempt]
+            result = replace(result, attempts=describe_attempts(listed))
+            result = with_model(result, result.model) if result.model else result
+        run = None if self.project is None else (self.project, run_document(result, self.key))
+        mask = split.mask(split.safety)
+        with self.ledger.store.transaction():
+            if kind in ("fresh", "retest"):
+                self.ledger.spend(mask if kind == "fresh" else mask & self._known.fresh, attempt, run)
+            elif kind in ("planned", "frozen") and earlier:
+                self.ledger.spend_planned(earlier, replace(attempt, delta=min(own, earlier.delta)), run)
+            else:
+                if kind == "exploratory":
+                    self.ledger.mark_read(mask)
+                if run:
+                    self.ledger.store.add_run(*run)
+        return result
+
+    def _saved_run(self) -> Result | None:
+        if self.project is None or self.settings.added or self.functions:
+            return None  # labels and functions can change without changing the key
+        documents = [
+            run.document for run in self.ledger.store.runs(self.project) if run.document.get("key") == self.key
+        ]
+        results = (read_run(document) for document in documents)
+        found = next((result for result in results if result.status != "exploratory"), None)
+        if found is not None:
+            named = (
+                replace(rule, name=check.name) for rule, check in zip(found.rules, self.problem.checks, strict=True)
+            )
+            found = replace(found, rules=tuple(named))
+            self.ledger.store.add_run(self.project, run_document(found, self.key))
+        return found
+
+
+def _likeness(rehearsal: Rehearsal) -> list[float]:
+    """A few numbers that change with the candidates, but not with the order of the inputs."""
+    design = rehearsal.search.family.design[:, :200]
+    return [
+        float(np.cos(np.arange(design.shape[1])) @ (weights @ design).sum(axis=0)) for weights in rehearsal.candidates
+    ]
+
+
+def _alike(one: list[float] | None, other: list[float]) -> bool:
+    if one is None or len(one) != len(other):
+        return False
+    return all(
+        a == b or (math.isnan(a) and math.isnan(b)) or math.isclose(a, b, rel_tol=1e-6, abs_tol=1e-9)
+        for a, b in zip(one, other, strict=True)
+    )

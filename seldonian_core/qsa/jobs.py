@@ -1,0 +1,22 @@
+"""Turns a table and settings into the problem that they describe."""
+
+import pandas as pd
+
+from seldonian_core.data.columns import prepare
+from seldonian_core.qsa.audit import Existing
+from seldonian_core.qsa.prediction import Prediction, Preprocessor
+from seldonian_core.qsa.problem import Functions, Problem
+from seldonian_core.qsa.settings import Settings
+
+
+def make_problem(
+    table: pd.DataFrame,
+    settings: Settings,
+    functions: Functions | None = None,
+    preprocessor: Preprocessor | None = None,
+) -> Problem:
+    """Raises `InputError` at the first setting or rule that does not fit the table. There may be no rules yet."""
+    table = prepare(table)
+    if settings.job == "audit":
+        return Problem(Existing(table, settings), functions)
+    return Problem(Prediction(table, settings, preprocessor), functions)
