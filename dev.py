@@ -28,7 +28,8 @@ def install(name: str, wanted: str, *arguments: str) -> None:
     record = VENV / f"installed-{name}.txt"
     if record.exists() and record.read_text(encoding="utf-8") == wanted:
         return
-    if not succeeds(PYTHON, "-m", "pip", "install", "--disable-pip-version-check", *arguments):
+    print("Installing packages. This takes a minute or two, once.", file=sys.stderr)
+    if not succeeds(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments):
         sys.exit("The packages could not be installed. Check pip's message above and your connection, then try again.")
     record.write_text(wanted, encoding="utf-8")
 

@@ -10,8 +10,9 @@ from seldonian_core.errors import InputError
 from seldonian_core.models.trees import LEAF, MOST_LEAVES, MOST_TREES, Tree, Trees
 
 _MOST_ROUNDS = 300
-_PATIENCE = 10
-# With more rows than this, two fits on a half each are as good as a fit for every fold and one on all.
+# Rounds with no gain before stopping. Few rows give a noisy loss, and cheap rounds.
+_PATIENCE_ROWS, _PATIENCE_LIMITS = 100_000, (10, 60)
+# With more rows than this, two fits on a half each will do, and shipping one of them keeps scoring quick.
 _PLENTY_OF_ROWS = 200_000
 _MOST_ROWS = 400_000
 # On small tables more threads gain little, and cost a great deal when the machine is busy.
@@ -44,8 +45,9 @@ def fit_trees(
 ) -> tuple[Trees, np.ndarray]:
     """The trees to ship, and out-of-fold scores with one column for each row.
 
-    `classes` is 0 for a number, which `absolute` fits by absolute error. Rows of weight 0 are only scored. All fits
-    share one start and one number of rounds, so that the shipped trees' scores on new rows are spread like these.
+    `classes` is 0 for a number, which `absolute` fits by absolute error. Rows of weight 0 are only scored. The folds'
+    fits share one start and one number of rounds. Their average is shipped: its scores on new rows are spread as
+    nearly like the out-of-fold ones as a refit's on all rows, and it is more accurate.
     """
     lightgbm = _lightgbm()
     known = np.flatnonzero(weights > 0)
@@ -62,17 +64,18 @@ def fit_trees(
     settings = _settings(len(known), encoded.shape[1], classes, absolute)
     initial = np.tile((0.0, *start), (len(known), 1)) if classes > 2 else np.full(len(known), start[0])
     rows = lightgbm.Dataset(encoded[known], labels, weight=importance, init_score=initial, params=settings)
+    patience = int(np.clip(_PATIENCE_ROWS // len(known), *_PATIENCE_LIMITS))
     crossed = lightgbm.cv(
         settings,
         rows,
-        min(_MOST_ROUNDS, MOST_TREES // max(classes, 1)),
+        min(_MOST_ROUNDS, MOST_TREES // (max(classes, 1) * len(present))),
         folds=[(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in present],
-        callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
+        callbacks=[lightgbm.early_stopping(patience, verbose=False)],
         return_cvbooster=True,
     )["cvbooster"]
     rounds = crossed.best_iteration
     fitted = [_exported(booster, rounds, start) for booster in crossed.boosters]
-    shipped = fitted[0] if plenty else _exported(lightgbm.train(settings, rows, rounds), rounds, start)
+    shipped = fitted[0] if plenty else _average(fitted)
 
     scores = np.empty((len(start), len(encoded)))
     # A fold with no outcomes was seen by no fit.
@@ -83,6 +86,19 @@ def fit_trees(
             piece = index[first : first + _PLENTY_OF_ROWS]
             scores[:, piece] = trees.scores(encoded[piece])
     return shipped, scores
+
+
+def _average(fitted: list[Trees]) -> Trees:
+    trees = [
+        Tree(
+            tree.output,
+            tree.inputs,
+            np.where(np.equal(tree.inputs, LEAF), np.divide(tree.values, len(fitted)), tree.values).tolist(),
+        )
+        for one in fitted
+        for tree in one.trees
+    ]
+    return Trees(fitted[0].start, tuple(trees))
 
 
 def _start(labels: np.ndarray, importance: np.ndarray, classes: int, absolute: bool) -> tuple[float, ...]:
@@ -101,6 +117,8 @@ def _settings(rows: int, width: int, classes: int, absolute: bool) -> dict[str, 
         "objective": "multiclass" if classes > 2 else "binary" if classes else "l1" if absolute else "l2",
         "num_class": classes if classes > 2 else 1,
         "num_leaves": MOST_LEAVES,
+        # On a small, wide table most of the time goes on trying thresholds.
+        "max_bin": int(np.clip(rows // (5 * width), 31, 255)),
         "min_data_in_leaf": min(20, max(2, rows // 10)),
         # Without it, a leaf of a rare class takes a huge step.
         "lambda_l2": 1.0,

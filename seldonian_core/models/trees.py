@@ -8,12 +8,13 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from seldonian_core.data.limits import MAX_CLASSES
 from seldonian_core.errors import InputError
 
 LEAF = -1
 # One bit of a uint32 for each leaf.
 MOST_LEAVES = 31
-MOST_TREES = 5_000
+MOST_TREES = 10_000
 _TREES_AT_ONCE = 128
 _ROWS_AT_ONCE = 1_024
 _ALL_LEAVES = 2**32 - 1
@@ -44,7 +45,7 @@ class Tree(msgspec.Struct, frozen=True):
 
 
 class _Saved(msgspec.Struct):
-    start: Annotated[list[_Number], msgspec.Meta(min_length=1, max_length=MOST_TREES)]
+    start: Annotated[list[_Number], msgspec.Meta(min_length=1, max_length=MAX_CLASSES - 1)]
     trees: Annotated[list[Tree], msgspec.Meta(max_length=MOST_TREES)]
 
 

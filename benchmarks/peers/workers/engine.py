@@ -1,5 +1,6 @@
 """The Seldonian Engine at its tutorials' settings: standardised inputs, the unconstrained start, Adam steps of 0.01."""
 
+import autograd.numpy as anp
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
@@ -55,12 +56,20 @@ def _supervised(job: Job, sample: pd.DataFrame) -> Fit:
     return fit
 
 
+class _Softmax(DiscreteSoftmax):
+    """The Engine's own policy, an episode at a time. As it comes, it goes step by step and takes minutes."""
+
+    def get_probs_from_observations_and_actions(self, states: np.ndarray, actions: np.ndarray, _: object) -> np.ndarray:
+        odds = anp.exp(self.FA.weights)
+        return (odds / anp.sum(odds, axis=1, keepdims=True))[states, actions]
+
+
 def _policy(job: Job, log: pd.DataFrame) -> Fit:
     columns = ["state", "action", "reward", "action_probability"]
     episodes = [dataset.Episode(*(steps[name] for name in columns)) for _, steps in log.groupby("episode")]
     spec = createRLSpec(
         dataset.RLDataSet(episodes, dataset.RLMetaData(["episode_index", "O", "A", "R", "pi_b"])),
-        DiscreteSoftmax({}, Env_Description(Discrete_Space(0, 8), Discrete_Space(0, 3))),
+        _Softmax({}, Env_Description(Discrete_Space(0, 8), Discrete_Space(0, 3))),
         [f"J_pi_new_IS >= {job['limit']}"],
         [job["delta"]],
         env_kwargs={"gamma": job["discount"]},
