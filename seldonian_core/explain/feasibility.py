@@ -9,7 +9,8 @@ from scipy.special import log_ndtr
 
 from seldonian_core.explain.limits import ANY_PRICE
 from seldonian_core.qsa.forecast import Forecast, Sizes
-from seldonian_core.qsa.search import Point, Search
+from seldonian_core.qsa.search import Search
+from seldonian_core.qsa.stage import Point
 
 _ENDLESS = 1e4
 _CLEARLY_OVER = 2.5

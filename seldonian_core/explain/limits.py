@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from seldonian_core.qsa.rehearsal import Rehearsal, one_thread
-from seldonian_core.qsa.search import Point, Search
+from seldonian_core.qsa.search import Search
+from seldonian_core.qsa.stage import Point
 from seldonian_core.rules.edits import limit_of, with_limit
 from seldonian_core.rules.propagation.check import Check
 from seldonian_core.rules.syntax import Statement

@@ -10,7 +10,7 @@ from seldonian_core.explain.feasibility import Evidence
 from seldonian_core.explain.limits import LIKELY
 from seldonian_core.qsa.forecast import Sizes
 from seldonian_core.qsa.rehearsal import Rehearsal, first_share
-from seldonian_core.qsa.search import Point
+from seldonian_core.qsa.stage import Point
 
 MOST_GROWTH = 1000.0
 _DOUBT = 1.28  # standard errors either way: an 80% range

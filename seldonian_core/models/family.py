@@ -1,7 +1,8 @@
 """The models that the search may choose from: every table of weights on one design matrix."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -37,8 +38,8 @@ class Family(ABC):
     """A model's scores are `weights @ design`, with one column of the design for each candidate row.
 
     `best` is the unconstrained fit, `trivial` gives every row the same answer, and `curvature` is that of the loss at
-    `best`. `pressure` is the gradient of that loss in each row's scores. Giving up `best` for other weights costs
-    `anchor` times the rise in that loss, plus their `regret`. `worth` is that cost for `trivial`.
+    `best`. `pressure` is the gradient of that loss in each row's scores. Other weights cost their `regret` plus their
+    `drag`, less the `floor` that `best` reaches. `worth` is about that cost for `trivial`.
     """
 
     design: np.ndarray
@@ -47,6 +48,7 @@ class Family(ABC):
     curvature: np.ndarray
     pressure: np.ndarray
     worth: float
+    floor: float = 0.0
     anchor: float = 1.0
     softness: float
 
@@ -72,6 +74,22 @@ class Family(ABC):
     def regret(self, outputs: np.ndarray) -> tuple[float, np.ndarray | float]:
         return 0.0, 0.0
 
+    @property
+    def origin(self) -> np.ndarray:
+        """Where the search starts."""
+        return self.best
+
+    def drag(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """The cost of straying from the origin, and its gradient."""
+        slopes = self.anchor * (weights - self.origin) @ self.curvature
+        return 0.5 * float(np.vdot(slopes, weights - self.origin)), slopes
+
+    def restarts(self) -> Iterator[np.ndarray]:
+        """Other places to start from."""
+        step = np.random.default_rng(0).standard_normal(self.best.shape)
+        step *= math.sqrt(2 * self.worth) / np.linalg.norm(step)
+        yield self.origin + step @ self.whitener
+
     @cached_property
     def whitener(self) -> np.ndarray:
         return whitener(self.curvature)
@@ -84,8 +102,8 @@ class Family(ABC):
         return np.concatenate([np.einsum("pn,pn->n", piece, piece) for piece in pieces])
 
     def distance(self, weights: np.ndarray) -> float:
-        """The rise in the loss, to second order."""
-        step = weights - self.best
+        """The rise in the loss from the origin, to second order."""
+        step = weights - self.origin
         return 0.5 * float(((step @ self.curvature) * step).sum())
 
 

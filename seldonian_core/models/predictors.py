@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from seldonian_core.models.model import Predictor, decide, draw, with_first_clas
 
 _ABSOLUTE_SMOOTHING = 0.05
 _RANDOMISED_SOFTNESS = 0.2
+_STIFFNESS = 0.1
+_SOFTNESS = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,7 @@ class Lesson:
 class _Fitted(Family):
     def __init__(self, lesson: Lesson) -> None:
         self.lesson, self.design = lesson, lesson.design
-        self.softness = min(0.7 * (len(self.design) / self.design.shape[1]) ** (1 / 3), 0.5)
+        self.softness = min(_SOFTNESS * (len(self.design) / self.design.shape[1]) ** (1 / 3), 0.5)
 
     @abstractmethod
     def loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
@@ -76,7 +79,7 @@ class Regression(_Fitted):
         ridge = self.fit(np.array([middle]), 1.0, free_noise=True)
         self.curvature = self.curvature + ridge
         level, self.pressure = self.loss(self.best @ self.design)
-        self.anchor = 0.05 if absolute else 1.0
+        self.anchor, self.floor = (0.05, level) if absolute else (1.0, 0.0)
         self.worth = max(self.loss(self.trivial @ self.design)[0] - level, 0.02 * level, 1e-9)
 
     def loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
@@ -135,6 +138,29 @@ class Classification(_Fitted):
         most = float((self.gains * (self.behaviour(scores) == np.arange(1, classes)[:, None])).sum())
         plain = max(float(self.gains.sum(axis=1).max()), 0.0) if select is None else select * float(self.gains.sum())
         self.worth = max(most - plain, 0.02)
+        self.floor = self.regret(self.outputs(scores, self.softness)[0])[0]
+        self._variance = self._spread(self.best)[0]
+
+    def _spread(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """How much the weights make the scores vary, and half the gradient of that."""
+        slopes = np.zeros_like(weights)
+        slopes[:, 1:] = weights[:, 1:] @ self.curvature[1:, 1:]
+        return float(np.vdot(slopes, weights)) + 1e-12, slopes
+
+    def drag(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """Decisions do not change with the scale of the weights, so that is held: shrinking would only stall the search."""
+        (value, slopes), (variance, outward) = super().drag(weights), self._spread(weights)
+        shrinkage = min(math.log(variance / self._variance), 0.0)
+        return (
+            value + _STIFFNESS * self.worth * shrinkage** 2,
+            slopes + 4 * _STIFFNESS * self.worth * shrinkage / variance * outward,
+        )
+
+    def restarts(self) -> Iterator[np.ndarray]:
+        """Where nearly every row gets one class, no decision is close enough to move. This start balances them."""
+        balanced = self.best * max(1.0, math.sqrt(self.worth / self._variance))
+        balanced[:, 0] -= np.median(balanced @ self.design, axis=1)
+        yield balanced
 
     def loss(self, scores: np.ndarray) -> tuple[float, np.ndarray]:
         importance = self.lesson.importance

@@ -7,7 +7,6 @@ from functools import cache, cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import log_ndtr
 
 from seldonian_core.intervals.bounds import Method
 from seldonian_core.rules.propagation.check import Check, Samples
@@ -76,7 +75,7 @@ class Forecast:
         # A rate with no events yet can still meet one.
         grains = np.array([sample.grain for sample in own]) / sizes.candidate**0.5
         self._covariance = correlation * np.outer(errors, errors) + np.diag(0.25 * grains**2)
-        self._slopes = slopes
+        self.slopes = slopes
         self.errors = np.sqrt(np.maximum(((slopes @ self._covariance) * slopes).sum(axis=1), 0.0))
         self.uppers += tilt * self.errors
         self._widening = math.sqrt(1 / sizes.safety + 1 / sizes.candidate)
@@ -88,7 +87,7 @@ class Forecast:
 
     def error_of(self, weights: np.ndarray) -> float:
         """The standard error of a weighted sum of the branches."""
-        slopes = weights @ self._slopes
+        slopes = weights @ self.slopes
         return math.sqrt(max(float(slopes @ self._covariance @ slopes), 0.0))
 
     @property
@@ -100,10 +99,13 @@ class Forecast:
     def bounded(self) -> np.ndarray:
         return np.isfinite(self.uppers)
 
-    @property
-    def risk(self) -> float:
-        """Minus the log of the chance of passing, were the branches independent and all of them bounded."""
-        return -float(log_ndtr(self.clearances[self.bounded]).sum())
+    @cached_property
+    def aims(self) -> tuple[np.ndarray, np.ndarray]:
+        """The margin and the spread that the search allows for in each branch."""
+        with np.errstate(invalid="ignore"):
+            margins = np.nan_to_num(np.where(self.bounded, self.uppers - self.levels, 2 * self.spreads))
+        # The textbook doubles the interval's width, and then asks only that the bound be met.
+        return (margins, self.spreads) if self.method.branches else (2 * margins, 0.05 * self.spreads)
 
     @cached_property
     def _passes(self) -> np.ndarray:
@@ -113,7 +115,7 @@ class Forecast:
         near = np.argsort(clearances)[: min(int((clearances < 5).sum()), _MOST_BRANCHES)]
         if len(near):
             spectrum, axes = np.linalg.eigh(self._covariance)
-            moves = self._slopes[near] @ (axes * np.sqrt(np.maximum(spectrum, 0.0))) @ _normals(len(spectrum))
+            moves = self.slopes[near] @ (axes * np.sqrt(np.maximum(spectrum, 0.0))) @ _normals(len(spectrum))
             cleared = self.uppers[near, None] + self._widening * moves <= 0
             for rule in np.unique(self.owners[near]):
                 passes[rule] = cleared[self.owners[near] == rule].all(axis=0)

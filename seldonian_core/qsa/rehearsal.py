@@ -15,8 +15,9 @@ from seldonian_core.errors import InputError
 from seldonian_core.qsa.forecast import Sizes
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.ranges import require_ranges
-from seldonian_core.qsa.search import Point, Search
+from seldonian_core.qsa.search import Search
 from seldonian_core.qsa.split import Split, Splitter, block_length
+from seldonian_core.qsa.stage import Point, hazard
 from seldonian_core.rules.propagation.check import Samples
 
 # Told what is being done. It is called often, and may raise to stop the work.
@@ -168,11 +169,10 @@ def _better_share(rehearsal: Rehearsal) -> float:
     margins = np.outer(np.sqrt(forecast.sizes.safety / safety), forecast.uppers - forecast.levels)
     spreads = np.outer(np.sqrt((1 / safety + 1 / candidate) / (1 / safety[0] + 1)), forecast.spreads)
     # Backing off further lowers every branch that is near its limit, at the rate that the search has just accepted.
-    clearances = forecast.clearances
-    hazard = float(np.exp(-0.5 * clearances**2 - log_ndtr(clearances)).sum()) / math.sqrt(2 * math.pi)
+    rate = float(hazard(forecast.clearances).sum())
     backing = np.linspace(0, 3, 13) if point.cost > 0 else np.zeros(1)
     levels = forecast.levels - backing[:, None, None] * forecast.spreads
-    risks = -log_ndtr(-(levels + margins) / spreads).sum(axis=2) + hazard * backing[:, None]
+    risks = -log_ndtr(-(levels + margins) / spreads).sum(axis=2) + rate * backing[:, None]
     totals = risks.min(axis=0) + search.price * noise / candidate
     best = int(totals.argmin())
     return float(shares[best]) if totals[0] - totals[best] > _WORTH_GROWING * search.price else now

@@ -31,6 +31,7 @@ class Sample(ABC):
     units: int
     places: np.ndarray  # the units that it reads
     combines: bool = False
+    is_rate: bool = False
     effective: float | None = None
     poorly_covered: bool = False  # a log says little about the policy that is being judged
     grain: float = 0.0  # the step by which a rate moves when one unit changes

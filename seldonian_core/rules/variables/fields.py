@@ -32,7 +32,7 @@ class Tape:
         self._spreads = spreads
         self._read: dict[Field, tuple[np.ndarray, Any]] = {}
         self._pulls: dict[Field, np.ndarray] = {}
-        self.direct = np.zeros_like(outputs)  # gradient that reaches the outputs through no field
+        self.direct: Any = 0.0  # gradient that reaches the outputs through no field
 
     def read(self, field: Field) -> np.ndarray:
         if field not in self._read:
@@ -44,10 +44,13 @@ class Tape:
             self._pulls[field] = np.zeros(self.outputs.shape[1])
         self._pulls[field][rows] += amounts
 
+    def clear(self) -> None:
+        self._pulls.clear()
+        self.direct = 0.0
+
     def gradient(self) -> np.ndarray:
-        for field, pulls in self._pulls.items():
-            self.direct += self._read[field][1] * pulls
-        return self.direct
+        total = sum((self._read[field][1] * pulls for field, pulls in self._pulls.items()), self.direct)
+        return np.broadcast_to(total, self.outputs.shape)
 
     def width(self, key: Any, values: np.ndarray) -> float:
         if key not in self._spreads:

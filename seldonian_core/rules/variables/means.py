@@ -33,6 +33,7 @@ class TotalsSample(Sample):
         self.estimate, self.rows, self.units = totals.mean, rows, len(totals)
         with np.errstate(all="ignore"):
             self.error = totals.error
+        self.is_rate = totals.kind == "rate"
         self.grain = 0.0 if totals.kind == "number" else 1 / max(len(totals), 1)
 
     def end(self, method: Method, ask: Ask, guide: Any) -> End:
