@@ -1,6 +1,28 @@
 import streamlit as st
 
+from seldonian_core.ui.data_columns import current_suggestion, input_form
+from seldonian_core.ui.data_job import job_form
+from seldonian_core.ui.data_options import aim_options, is_workable, table_tabs
+from seldonian_core.ui.data_questions import continue_button, table_questions
+from seldonian_core.ui.data_source import source_line, welcome
 from seldonian_core.ui.shell import Step, require_step
+from seldonian_core.ui.text import messages
 
 project = require_step(Step.DATA)
-st.title("Data")
+if project.work.source is None:
+    welcome(project)
+else:
+    st.title("Your data")
+    ready = False
+    source_line(project)
+    with messages():
+        ready = job_form(project) and is_workable(project)
+    if ready:
+        if project.work.choices.job != "audit":
+            input_form(project)
+        current_suggestion(project)
+        table_questions(project)
+        aim_options(project)
+        with messages():
+            continue_button(project)
+    table_tabs(project, ready)

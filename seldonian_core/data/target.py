@@ -107,6 +107,14 @@ def choose_target(frame: pd.DataFrame, target: str, positive: object = None) -> 
     return Target(series.name, tuple(labels))
 
 
+def split_threshold(text: str) -> tuple[str, tuple[str, float] | None]:
+    """`gpa >= 3` as its column and its threshold. Text with no threshold is all column."""
+    written = _THRESHOLD.search(text)
+    if written is None:
+        return text, None
+    return text[: written.start()].strip().strip("`"), (written[1], float(written[2]))
+
+
 def _labels(series: pd.Series) -> list[Label]:
     name = series.name
     values = prepare_column(series, name)

@@ -16,7 +16,7 @@ __all__ = ["KEY", "step_of", "tree_figure"]
 KEY = (
     "Read it from the leaves to the root. A bar is the range that a quantity is confidently in, and the diamond is "
     "its estimate. An arrow is an open end: that side was not needed. Bars with the same parent share a scale. "
-    "The rule is kept when the root's bar ends at or left of the dashed zero line."
+    "The rule passes when the root's bar ends at or left of the dashed zero line."
 )
 _OPERATORS = {
     "-": "minus (−)",
@@ -27,6 +27,8 @@ _OPERATORS = {
     "abs": "size, ignoring sign (abs)",
     "max": "highest (max)",
     "min": "lowest (min)",
+    "gap": "gap: highest − lowest",
+    "ratio": "ratio: lowest ÷ highest",
 }
 _LETTER = 6.7  # pixels, at the size of a node's name
 Scale = Callable[[float], float]
@@ -68,7 +70,7 @@ def tree_figure(
     blame: bool = False,
     steps: int | None = None,
     selected: int | None = None,
-    most: int = 8,
+    most: int = 12,
     width: int = 900,
 ) -> go.Figure:
     """The tree of a trace's root, or of an `outline`, which has no numbers.
@@ -104,7 +106,7 @@ class _Drawing:
         self.steps = 0 if not self.numbered else root.step if steps is None else steps
         self.hanging = hang(root, width, 84 if self.numbered else 42)
         if not self.hanging:
-            indent(root, width, 42 if self.numbered else 36)
+            indent(root, width, 46 if self.numbered else 36)
 
     def draw(self) -> float:
         """Draws everything, and gives the height."""
@@ -150,7 +152,7 @@ class _Drawing:
             span, level = (place.left + pad, place.right - pad), place.top + 52
         else:
             self.canvas.write(place.left + pad / 2, (place.top + place.bottom) / 2, name, "right", size=13)
-            span, level = (0.58, 1 - pad), place.top + 14
+            span, level = (0.58, 1 - pad), place.top + 16
         if shown and node.kind != "constant":
             self._bar(place, lambda value: span[0] + (span[1] - span[0]) * scale(value), span, level)
 
@@ -162,7 +164,7 @@ class _Drawing:
             name = node.label if len(node.label) <= 2 * letters - 8 or not node.group else _short(node)
         note = ""
         if place is self.root and place.step <= self.steps:
-            note = "✓ at most 0: kept" if node.upper <= 0 else "✗ not shown to be at most 0"
+            note = "✓ at most 0: passes" if node.upper <= 0 else "✗ not shown to be at most 0"
         elif place is self.root:
             note = "must be at most 0"
         elif self._blamed(place) and not place.children:
@@ -192,7 +194,7 @@ class _Drawing:
             canvas.mark(at(node.estimate), y, symbol="diamond", size=11, color=colours.text, line=outline)
         if place is self.root:
             canvas.path(3, [at(0), at(0)], [y - 13, y + 11], color=colours.text, width=1.5, dash="3px,2px")
-            canvas.write(at(0) + 4 / self.width, y - 9, "0", "right", size=11, color=colours.text)
+            canvas.write(at(0) + 4 / self.width, y - 7, "0", "right", size=11, color=colours.text)
         canvas.write(sum(span) / 2, y + 18, _numbers(node), "center", size=12, color=colours.muted)
 
     def _folded(self, place: Place) -> None:

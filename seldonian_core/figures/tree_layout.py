@@ -7,7 +7,8 @@ leaves room for long names however many groups there are.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from functools import partial
+from itertools import chain, count
 
 from seldonian_core.rules.propagation.trace import Node
 
@@ -57,14 +58,18 @@ def places(root: Node, most: int) -> Place:
         step = 1 + max((child.step for child in children), default=0)
         if len(children) <= most + 1:
             return Place(node, index, step, children)
-        kept = set(sorted(children, key=lambda child: _rank(child.node, lowest=node.label == "min"))[:most])
+        # A gap or a ratio is decided by both ends, so they take turns.
+        ends = {"max": [False], "min": [True]}.get(node.label, [False, True])
+        orders = [sorted(children, key=partial(_rank, lowest=lowest)) for lowest in ends]
+        kept = set(list(dict.fromkeys(chain.from_iterable(zip(*orders, strict=True))))[:most])
         folded = [child.node for child in children if child not in kept]
         return Place(node, index, step, [child for child in children if child in kept], folded)
 
     return place(root)
 
 
-def _rank(node: Node, lowest: bool) -> tuple[bool, bool, float]:
+def _rank(place: Place, lowest: bool) -> tuple[bool, bool, float]:
+    node = place.node
     end = node.lower if lowest else node.upper
     value = end if math.isfinite(end) else node.estimate
     return not node.blamed, not node.doubt, 0.0 if math.isnan(value) else value if lowest else -value

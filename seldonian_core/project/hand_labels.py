@@ -1,9 +1,16 @@
 """The columns that hand labelling adds to a table."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from seldonian_core.project.work import HandLabels
+from seldonian_core.rules.labelling import labelled_rule
+from seldonian_core.rules.printing import to_text
+from seldonian_core.rules.resolve import filtered, read_rule
+from seldonian_core.rules.syntax import Column, Compare, Number
+from seldonian_core.rules.vocabulary import Vocabulary
 
 SAMPLE_COLUMN = "in the labelled sample"
 
@@ -31,3 +38,9 @@ def label_columns(table: pd.DataFrame, labels: HandLabels) -> dict[str, np.ndarr
             values = pd.Series(values).groupby(table[labels.unit].array, observed=True).transform("max").to_numpy()
         columns[name] = values
     return columns
+
+
+def hand_labelled_rule(classes: Iterable[str | None], vocabulary: Vocabulary, limit: float, today: bool) -> str:
+    """The rule on the label columns, kept to the sample. A random sample has the same rates as the whole."""
+    text = labelled_rule({predicted: label_column(predicted) for predicted in classes}, vocabulary, limit, today)
+    return to_text(filtered(read_rule(text, vocabulary), Compare("=", Column(SAMPLE_COLUMN), Number(1.0))))

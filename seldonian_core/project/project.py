@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -10,7 +11,8 @@ import pandas as pd
 
 from seldonian_core.data.columns import prepare, quoted
 from seldonian_core.errors import InputError
-from seldonian_core.models.model import Model
+from seldonian_core.models.loading import read_model
+from seldonian_core.models.model import Predictor
 from seldonian_core.project.hand_labels import label_columns
 from seldonian_core.project.store import Conflict, SavedProject, Store
 from seldonian_core.project.work import Entry, HandLabels, Source, Work, from_document, merged, to_document
@@ -18,6 +20,7 @@ from seldonian_core.qsa.jobs import make_problem
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.settings import Rule, Settings
 
+NEW_NAME = "New project"
 CURRENT_COLUMN = "saved model's prediction"
 TABLE, UPLOAD, CURRENT_MODEL = "table", "upload", "current model"
 _Value = TypeVar("_Value")
@@ -36,7 +39,7 @@ class Project:
         self._adopt(saved)
 
     @classmethod
-    def create(cls, store: Store, name: str = "New project") -> "Project":
+    def create(cls, store: Store, name: str = NEW_NAME) -> "Project":
         return cls(store, store.create(name, to_document(Work())))
 
     def _adopt(self, saved: SavedProject) -> None:
@@ -122,7 +125,7 @@ class Project:
     def set_current_model(self, content: bytes | None) -> None:
         """Takes today's predictions from a saved model, once it is shown to work on this table."""
         if content is not None:
-            Model.from_json(content).predict(self.file_table.head(1))
+            _predictions(content, self.file_table)
         self.update(
             {CURRENT_MODEL: content},
             current_model=content and hashlib.sha256(content).hexdigest(),
@@ -174,26 +177,49 @@ class Project:
         return prepare(table.assign(**added)) if added else table
 
     def _current_predictions(self) -> Any:
-        return Model.from_json(self.store.file(self.id, CURRENT_MODEL) or b"").predict(self.file_table)
+        return _predictions(self.store.file(self.id, CURRENT_MODEL) or b"", self.file_table)
+
+    @property
+    def _bare_settings(self) -> Settings:
+        added = tuple(self.table.columns[len(self.file_table.columns) :]) if self.work.source else ()
+        return replace(self.work.choices, rules=(), added=added)
+
+    @property
+    def _rules(self) -> tuple[Rule, ...]:
+        return tuple(entry.rule for entry in self.work.rules if entry.on)
 
     @property
     def settings(self) -> Settings:
-        """What to run: the choices, the rules that are switched on, and the names of the added columns."""
-        rules = tuple(Rule(rule.text, rule.delta, rule.name) for rule in self.work.rules if rule.on)
-        added = tuple(self.table.columns[len(self.file_table.columns) :]) if self.work.source else ()
-        return replace(self.work.choices, rules=rules, added=added)
+        """What to run: the choices, the rules that are switched on, the inputs and the names of the added columns."""
+        if self.work.roles:
+            with suppress(InputError):
+                return self.problem.settings
+        return replace(self._bare_settings, rules=self._rules)
 
     @property
     def blank_problem(self) -> Problem:
         """The problem with no rules. Raises InputError while the Data page is unfinished."""
-        settings = replace(self.settings, rules=())
+        settings = self._bare_settings
         return self.keep("blank", (self.table_key, settings), lambda: make_problem(self.table, settings))
+
+    def inputs_under(self, problem: Problem) -> tuple[str, ...]:
+        """The problem's own choice of inputs, corrected by the roles that the user gave."""
+        usual, roles, task = set(problem.inputs), self.work.roles, problem.task
+        barred = {task.vocabulary.target, task.unit, problem.weight, problem.settings.action}
+        names = (name for name in self.file_table.columns if name not in barred)
+        return tuple(name for name in names if (roles[name] == "input" if name in roles else name in usual))
 
     @property
     def problem(self) -> Problem:
         """The problem to run. Raises InputError if a rule does not fit the table."""
-        blank, rules = self.blank_problem, self.settings.rules
-        return self.keep("problem", (blank, rules), lambda: blank.with_rules(rules))
+
+        def make() -> Problem:
+            problem = self.blank_problem.with_rules(self._rules)
+            if not self.work.roles or problem.settings.job == "audit":
+                return problem
+            return make_problem(self.table, replace(problem.settings, inputs=self.inputs_under(problem)))
+
+        return self.keep("problem", (self.blank_problem, self._rules, self.work.roles), make)
 
     @property
     def key(self) -> str:
@@ -201,3 +227,10 @@ class Project:
         labels = {self._source_key: self.labels} if self.labels else {}
         used = Work(choices=self.settings, labels=labels, current_model=self.work.current_model)
         return hashlib.sha256(json.dumps([self._source_key, to_document(used)], sort_keys=True).encode()).hexdigest()
+
+
+def _predictions(content: bytes, table: pd.DataFrame) -> Any:
+    model = read_model(content)
+    if not isinstance(model, Predictor) or model.generator is not None:
+        raise InputError("This saved model draws its answers at random. Put today's answers in a column instead.")
+    return model.predict(table)

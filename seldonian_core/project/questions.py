@@ -1,7 +1,131 @@
-"""The questions about a table that must be answered before its rows are split."""
+"""What the app asks about a table. A question is asked only when the data suggests it."""
 
+from dataclasses import dataclass
+
+import numpy as np
+
+from seldonian_core.data import roles
+from seldonian_core.data.columns import quoted
+from seldonian_core.project.ledger import Question
 from seldonian_core.project.project import Project
+from seldonian_core.project.rows import candidate_index, ledger_of
+from seldonian_core.qsa.prediction import Prediction
+
+_RARE = 0.1
+_MOST_ROWS_LOOKED_AT = 50_000
+
+
+@dataclass(frozen=True)
+class RoleQuestion:
+    """Whether `column` should fill the setting called `setting`. The answer changes how rows are split or counted."""
+
+    setting: str
+    column: str
+    text: str
+    yes: str
+    no: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.setting}: {self.column}"
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the candidate rows show: inputs that give the target away, and the share of a class that is rare."""
+
+    giveaways: list[str]
+    rare: tuple[str, float] | None
+
+
+_WORDING = {
+    "unit": (
+        "Values of {} repeat. Do rows with the same value belong together, such as one person's visits?",
+        "Yes, keep them together",
+        "No, each row stands alone",
+    ),
+    "weight": (
+        "{} looks like sampling weights. Does each row stand for that many cases?",
+        "Yes, weight the rows",
+        "No, count each row once",
+    ),
+    "time": (
+        "{} puts the rows in order of time. Should the test use the latest period?",
+        "Yes, test on the latest period",
+        "No, time does not matter",
+    ),
+}
+
+
+def role_questions(project: Project) -> list[RoleQuestion]:
+    """For each setting, the questions answered so far and the next one, until a column is chosen."""
+    table, choices, source = project.file_table, project.work.choices, project.work.source
+    finders = {"unit": roles.unit_columns, "weight": roles.weight_columns, "time": roles.time_columns}
+    suspects = project.keep("suspects", source, lambda: {name: find(table) for name, find in finders.items()})
+    if choices.job == "policy" or (source and source.example):
+        return []
+    asked = []
+    for setting, columns in suspects.items():
+        text, yes, no = _WORDING[setting]
+        chosen = getattr(choices, setting)
+        for column in [name for name in columns if name != choices.target][:3]:
+            question = RoleQuestion(setting, column, text.format(quoted(column)), yes, no)
+            if chosen in (None, column):
+                asked.append(question)
+                if answer_to(project, question) is not False:
+                    break
+    return asked
+
+
+def answer_to(project: Project, question: RoleQuestion) -> bool | None:
+    if getattr(project.work.choices, question.setting) == question.column:
+        return True
+    return False if question.name in project.work.answers else None
+
+
+def sample_question(project: Project) -> Question | None:
+    """Whether this table holds rows seen before, where the record cannot tell."""
+    ledger = ledger_of(project)
+    return project.keep(
+        "sample question", (ledger, project.work.answers.get("sample")), lambda: ledger.recognise().question
+    )
+
+
+def answer_sample_question(project: Project, includes_earlier: bool) -> None:
+    ledger = ledger_of(project)
+    ledger.answer(includes_earlier)
+    project.answer("sample", [ledger.key, includes_earlier])
 
 
 def open_question(project: Project) -> str | None:
-    return None
+    """The first question that must be answered before any row is read."""
+    for question in role_questions(project):
+        if answer_to(project, question) is None:
+            return question.text
+    if project.work.choices.job == "audit" and "fitted here" not in project.work.answers:
+        return "Was the audited model built from these rows?"
+    asked = sample_question(project)
+    return asked.text if asked else None
+
+
+def findings(project: Project) -> Findings:
+    """Reads the candidate rows, so call it only once the open questions are answered."""
+    problem = project.blank_problem
+    task = problem.task
+    if not isinstance(task, Prediction):
+        return Findings([], None)
+
+    def look() -> Findings:
+        frame = project.file_table.take(candidate_index(project)[:_MOST_ROWS_LOOKED_AT])
+        codes, rare = task.target.codes(frame), None
+        if len(task.target.labels) == 2 and not np.isnan(codes).all():
+            shares = (1 - float(np.nanmean(codes)), float(np.nanmean(codes)))
+            rarer = int(np.argmin(shares))
+            rare = (task.vocabulary.classes[rarer], shares[rarer]) if shares[rarer] < _RARE else None
+        return Findings(roles.giveaways(frame, task.target), rare)
+
+    found = project.keep("findings", (project.work.source, task.target), look)
+    inputs, choices, answers = project.inputs_under(problem), project.work.choices, project.work.answers
+    settled = choices.costs or choices.objective or choices.select or answers.get("rare") == choices.target
+    doubted = [name for name in found.giveaways if name in inputs and name not in project.work.roles]
+    return Findings(doubted, None if settled else found.rare)

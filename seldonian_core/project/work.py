@@ -2,15 +2,16 @@
 
 import uuid
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from seldonian_core.data.read_options import ReadOptions
 from seldonian_core.errors import InputError
-from seldonian_core.qsa.settings import Settings
+from seldonian_core.qsa.settings import Rule, Settings
 
 VERSION = 1
+Role = Literal["input", "group", "identifier", "unused"]
 _Part = TypeVar("_Part", "Work", Settings)
 
 
@@ -23,6 +24,10 @@ class Entry:
     name: str = ""
     on: bool = True
     id: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.text, self.delta, self.name)
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class HandLabels:
 
 @dataclass(frozen=True)
 class Work:
-    """`choices` has every setting but the rules and the added columns.
+    """`choices` has every setting but the rules and the added columns. `roles` has the user's corrections.
 
     `draft` is the rule being edited. `labels` is by the source's key, so that another file does not erase them.
     `current_model` is the hash of the saved model that gives today's predictions. `answers` is for whatever else
@@ -63,6 +68,7 @@ class Work:
 
     source: Source | None = None
     choices: Settings = field(default_factory=lambda: Settings(model="auto"))
+    roles: dict[str, Role] = field(default_factory=dict)
     rules: tuple[Entry, ...] = ()
     draft: Entry | None = None
     answers: dict[str, Any] = field(default_factory=dict)

@@ -5,6 +5,7 @@ it is given, except just after the user has changed it.
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from datetime import date
 from typing import Any, Literal, NoReturn, TypeVar
 
 import streamlit as st
@@ -92,7 +93,7 @@ def number(label: str, value: float | None, key: str | None = None, **more: Any)
     """A number; None only if it was given None and the user has typed nothing."""
     more = {"step": 0.01, "format": "%g", **({"value": None} if value is None else {}), **more}
     typed = _control(st.number_input, label, None if value is None else float(value), key, **more)
-    return value if typed is None else float(f"{typed:.12g}")
+    return value if typed in (None, value) else float(f"{typed:.12g}")
 
 
 def percent(label: str, share: float, key: str | None = None, low: float = 0, high: float = 100, **more: Any) -> float:
@@ -112,3 +113,16 @@ def tick(label: str, value: bool, key: str | None = None, **more: Any) -> bool:
 
 def switch(label: str, value: bool, key: str | None = None, **more: Any) -> bool:
     return _control(st.toggle, label, value, key, **more)
+
+
+def day(label: str, value: str, key: str | None = None, **more: Any) -> str:
+    """A date in ISO form. A time of day in it is kept until the date is changed."""
+    shown = date.fromisoformat(value[:10])
+    limits = {"min_value": date.min, "max_value": date.max, "format": "YYYY-MM-DD"}
+    chosen = _control(st.date_input, label, shown, key, **limits, **more)
+    return value if chosen in (shown, None) else chosen.isoformat()
+
+
+def including(options: Mapping[_Option, str], value: _Option, words: str) -> dict[_Option, str]:
+    """The options, with a value that was set elsewhere. Leaving it out would change it merely by showing it."""
+    return {**options} if value in options else {**options, value: words}

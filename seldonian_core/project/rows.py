@@ -1,0 +1,60 @@
+"""How a project reaches its rows: always through the workflow, which records them as read first."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from seldonian_core.errors import InputError
+from seldonian_core.explain.preview import Preview
+from seldonian_core.project.ledger import Ledger
+from seldonian_core.project.project import Project
+from seldonian_core.project.workflow import Workflow, open_ledger
+from seldonian_core.qsa.settings import Rule, Settings
+
+
+def ledger_of(project: Project) -> Ledger:
+    choices, source = project.work.choices, project.work.source
+
+    def make() -> Ledger:
+        ledger = open_ledger(project.store, project.file_table, choices)
+        if source and source.example and ledger.recognise().question:
+            ledger.answer(False)  # each sample of an example is drawn afresh
+        return ledger
+
+    return project.keep("ledger", (source and source.key, choices.job, choices.unit, choices.episode), make)
+
+
+def workflow_of(project: Project, settings: Settings | None = None) -> Workflow:
+    """A new workflow, under the record of spent rows as it stands now."""
+    return Workflow(ledger_of(project), project.table, settings or project.settings, project.id)
+
+
+def candidate_index(project: Project) -> np.ndarray:
+    """The places of the rows that may be looked at, in random order."""
+    settings = project.blank_problem.settings
+    if settings.job == "audit":
+        raise InputError("An audit tests on every row, so no row is shown beforehand.")
+    split_by = (settings.seed, settings.share, settings.time, settings.method)
+    return project.keep(
+        "candidates", (ledger_of(project), split_by), lambda: workflow_of(project, settings).candidate_rows()
+    )
+
+
+def preview_of(project: Project, rules: Sequence[Rule] = ()) -> Preview:
+    """The unconstrained model on candidate rows, without the inputs that these rules would take away."""
+    blank = project.blank_problem
+
+    def inputs() -> tuple[str, ...]:
+        fitting = []
+        for rule in rules:
+            with suppress(InputError):
+                blank.check(rule)
+                fitting.append(rule)
+        return project.inputs_under(blank.with_rules(fitting))
+
+    chosen = project.keep("preview inputs", (blank, project.work.roles, [rule.text for rule in rules]), inputs)
+    settings = replace(blank.settings, inputs=chosen)
+    slot = "preview" if chosen != project.inputs_under(blank) else "plain preview"
+    return project.keep(slot, (project.table_key, settings), lambda: workflow_of(project, settings).preview())

@@ -1,0 +1,75 @@
+"""Puts a table into a project: an uploaded file, or a bundled example."""
+
+import hashlib
+import secrets
+from dataclasses import replace
+from itertools import count
+from pathlib import PurePath
+
+from seldonian_core.data.examples import EXAMPLES
+from seldonian_core.data.read_options import ReadOptions
+from seldonian_core.data.reading import read_content
+from seldonian_core.data.target import split_threshold
+from seldonian_core.project.project import NEW_NAME, Project
+from seldonian_core.project.work import Entry, Source
+from seldonian_core.qsa.settings import Settings
+
+_COLUMN_SETTINGS = ("unit", "weight", "time", "current", "episode", "step", "action", "reward", "probability")
+
+
+def load_file(
+    project: Project, content: bytes, name: str, sheet: str | None = None, options: ReadOptions | None = None
+) -> None:
+    """Replaces the table. Rules stay, and so do the settings whose columns are still there."""
+    options = options or ReadOptions()
+    reading = read_content(content, name, sheet, options)
+    digest = hashlib.sha256(content)
+    digest.update(repr((sheet, options)).encode())
+    choices, notes = project.work.choices, list(reading.notes)
+    columns = {None, *reading.table.columns}
+    gone = {part: column for part in _COLUMN_SETTINGS if (column := getattr(choices, part)) not in columns}
+    if choices.target not in columns and split_threshold(choices.target or "")[0] not in columns:
+        gone |= {"target": choices.target, "positive": None}
+    if project.work.current_model:
+        gone.pop("current", None)
+    notes += [f'This table has no column "{name}", which was the {part}.' for part, name in gone.items() if name]
+    ranges = {name: span for name, span in choices.ranges.items() if name in columns}
+    first = project.work.source is None
+    project.set_table(
+        reading.table,
+        Source(name, digest.hexdigest(), sheet, tuple(reading.sheets), options, tuple(notes)),
+        content,
+        choices=replace(choices, ranges=ranges, **dict.fromkeys(gone)),  # type: ignore[arg-type]
+    )
+    if first:
+        _name(project, PurePath(name).stem.strip() or name)
+
+
+def load_example(project: Project, name: str) -> None:
+    example = EXAMPLES[name]
+    choices = Settings(model="auto", target=example.target, positive=example.positive, current=example.current)
+    rules = tuple(Entry(text, delta) for text, delta in example.rules)
+    _draw(project, name, 0, choices=choices, rules=rules)
+    _name(project, example.title)
+
+
+def draw_new_sample(project: Project) -> None:
+    """Fresh simulated rows for the project's example, under the same rules."""
+    source = project.work.source
+    assert source is not None and source.example is not None
+    _draw(project, source.example, secrets.randbits(31))
+
+
+def _draw(project: Project, name: str, sample: int, **changes: object) -> None:
+    source = Source(EXAMPLES[name].title, f"{name}-{sample}", example=name, sample=sample)
+    project.set_table(EXAMPLES[name].make(sample), source, None, **changes)
+
+
+def _name(project: Project, name: str) -> None:
+    """Names a project after its table, unless the user has named it."""
+    if project.name == NEW_NAME:
+        taken = {saved.name for saved in project.store.projects()}
+        project.store.rename(
+            project.id, next(new for n in count(1) if (new := f"{name} ({n})" if n > 1 else name) not in taken)
+        )
+        project.sync()

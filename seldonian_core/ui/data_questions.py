@@ -1,0 +1,85 @@
+"""Questions that the table itself raises."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from seldonian_core.data.columns import quoted
+from seldonian_core.project import questions
+from seldonian_core.project.project import Project
+from seldonian_core.ui.controls import pick, refresh
+from seldonian_core.ui.data_aim import aim_form
+from seldonian_core.ui.shell import Step, go_to
+from seldonian_core.ui.text import plain, say, warn
+
+
+def table_questions(project: Project) -> None:
+    asked = questions.role_questions(project)
+    if asked:
+        st.subheader("About your rows")
+    for question in asked:
+        old = questions.answer_to(project, question)
+        answers = {True: question.yes, False: question.no}
+        new = pick(question.text, answers, old, question.name, style="buttons", required=False)
+        if new is not None and new != old:
+            choices = replace(project.work.choices, **{question.setting: question.column if new else None})  # type: ignore[arg-type]
+            project.update(choices=choices, answers={**project.work.answers, question.name: new})
+            refresh()
+    settled = all(questions.answer_to(project, question) is not None for question in asked)
+    if settled and (sample := questions.sample_question(project)):
+        with st.container(border=True):
+            say(sample.text)
+            with st.container(horizontal=True):
+                for words, includes_earlier in sample.answers.items():
+                    if st.button(plain(words)):
+                        questions.answer_sample_question(project, includes_earlier)
+                        refresh()
+
+
+def has_looked(project: Project) -> bool:
+    return project.work.source is not None and project.work.answers.get("looked at") == project.work.source.key
+
+
+def look_at_rows(project: Project) -> None:
+    """Reading rows fixes the split, so it waits until the user has had the chance to say how rows belong together."""
+    assert project.work.source is not None
+    project.answer("looked at", project.work.source.key)
+
+
+def finding_questions(project: Project) -> bool:
+    """Asks about what the candidate rows show, and says whether it asked anything."""
+    found = questions.findings(project)
+    for name in found.giveaways[:5]:
+        warn(
+            f"{quoted(name)} gives the answer away: alone, it predicts the target almost perfectly. "
+            "If it is only known afterwards, a model that uses it is of no use on new cases."
+        )
+        with st.container(horizontal=True):
+            for words, role in (("Leave it out", "unused"), ("It is known beforehand: keep it", "input")):
+                if st.button(words, key=f"{role}-{name}"):
+                    project.update(roles={**project.work.roles, name: role})
+                    refresh()
+    if found.rare:
+        label, share = found.rare
+        warn(
+            f"Only {share:.1%} of cases are {quoted(label)}. A model that just aims to be right most often may never "
+            "predict it. What should it aim for?"
+        )
+        aim_form(project, "rare", ask=True)
+    return bool(found.giveaways or found.rare)
+
+
+def continue_button(project: Project) -> None:
+    waiting = questions.open_question(project)
+    looked = has_looked(project)
+    if looked and not waiting:
+        finding_questions(project)
+    icon = ":material/arrow_forward:"
+    if st.button("Next: Rules", type="primary", icon=icon, icon_position="right", disabled=bool(waiting)):
+        look_at_rows(project)
+        found = questions.findings(project)
+        if not looked and (found.giveaways or found.rare):
+            refresh()
+        go_to(Step.RULES)
+    if waiting:
+        st.caption("Answer the questions above first.")

@@ -1,0 +1,142 @@
+"""What the candidate rows say about the rule being edited: flagged rows, a sensible limit, groups too small."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+import streamlit as st
+
+from seldonian_core.errors import InputError
+from seldonian_core.explain.preview import Preview
+from seldonian_core.explain.small_groups import SmallGroup
+from seldonian_core.intervals.bounds import fewest_units
+from seldonian_core.project.project import Project
+from seldonian_core.project.rows import preview_of
+from seldonian_core.project.work import Entry
+from seldonian_core.qsa.wording import counted, figure
+from seldonian_core.rules.edits import limit_of, merge_groups, only_groups, with_limit
+from seldonian_core.rules.groups import find_groups
+from seldonian_core.rules.mistakes import in_words
+from seldonian_core.rules.printing import to_text
+from seldonian_core.rules.propagation.check import Check
+from seldonian_core.rules.syntax import Across, Grouping, Measure, Statement, walk
+from seldonian_core.ui.rule_builder import is_share
+from seldonian_core.ui.rule_draft import Editing, edit
+from seldonian_core.ui.text import caption, plain, say, warn
+
+# Past this many rows, fitting a model at each change would hold up the next click, so it waits to be asked for.
+_MOST_ROWS_UNASKED = 150_000
+
+
+def amount(value: float, share: bool) -> str:
+    return f"{figure(value * 100)}%" if share and math.isfinite(value) else figure(value)
+
+
+def guidance(project: Project, draft: Entry, check: Check, state: Editing) -> None:
+    if project.work.choices.job == "audit":
+        _audit_groups(check)
+        return
+    if len(project.table) > _MOST_ROWS_UNASKED and not st.toggle("Show where an ordinary model stands"):
+        return
+    with st.spinner("Trying it on the candidate rows"):
+        others = [entry.rule for entry in project.work.rules if entry.on and entry.id != draft.id]
+        preview = preview_of(project, [*others, draft.rule])
+        rule = replace(draft.rule, name="")
+        stand = project.keep("stand", (preview, rule), lambda: preview.stand(rule))
+    share = state.form is not None and is_share(state.form)
+    if stand.small:
+        _small_groups(project, draft, check, stand.small)
+    with st.container(border=True, gap="xsmall"):
+        st.markdown("**On the candidate rows**")
+        subject = "policy" if project.work.choices.job == "policy" else "model"
+        verdict = "keeps this rule" if stand.keeps else "breaks this rule"
+        limit = limit_of(check.statement)
+        if stand.value is None or limit is None or limit.slack:
+            say(f"An ordinary {subject}, trained with no rules, {verdict}.")
+        else:
+            say(
+                f"An ordinary {subject}, trained with no rules, comes to {amount(stand.value, share)}, so it {verdict}."
+            )
+        place = st.container()
+        _flagged(preview, check.statement)
+        if limit is not None and not stand.small:
+            with place, st.spinner("Finding the tightest limit"):
+                _tightest(project, draft, check, preview, share)
+
+
+def _tightest(project: Project, draft: Entry, check: Check, preview: Preview, share: bool) -> None:
+    limit = limit_of(check.statement)
+    assert limit is not None
+    rule_but_limit = (preview, with_limit(check.statement, 0.0), draft.delta)
+    tightest = project.keep("tightest", rule_but_limit, lambda: preview.tightest(draft.rule))
+    if tightest is None:
+        return
+    what = "allowance" if limit.slack else "limit"
+    too_tight = limit.value < tightest if limit.higher_is_looser else limit.value > tightest
+    text = f"The tightest {what} that this much data can certify is about {amount(tightest, share)}."
+    if not too_tight:
+        say(text)
+        return
+    warn(f"{text} Yours is tighter, so it will probably end in No Solution Found.")
+    if st.button(plain(f"Use {amount(tightest, share)}")):
+        edit(project, replace(draft, text=to_text(with_limit(check.statement, tightest))))
+
+
+def _flagged(preview: Preview, statement: Statement) -> None:
+    shares = [node for node in walk(statement) if isinstance(node, Measure) and node.name == "P"]
+    if shares and shares[0].where is None:
+        show_flagged(preview, to_text(shares[0].arguments[0]))
+
+
+def show_flagged(preview: Preview, condition: str) -> None:
+    flagged = preview.flagged(condition)
+    today = "" if flagged.current is None else f", and {amount(flagged.current, True)} today"
+    say(f"The bad outcome happens {amount(flagged.unconstrained, True)} of the time with no rules{today}.")
+    if len(flagged.examples):
+        # The columns that the condition is about come first, since there is room for only a few.
+        frame, target = flagged.examples, preview.problem.vocabulary.target
+        order = sorted(
+            frame.columns, key=lambda name: (name != frame.columns[0], name != target, name not in condition)
+        )
+        caption("Some rows that it flags:")
+        st.dataframe(frame[order].head(5), hide_index=True, row_height=28)
+
+
+def _small_groups(project: Project, draft: Entry, check: Check, small: tuple[SmallGroup, ...]) -> None:
+    sizes = [f"{group.group} (about {counted(group.has, 'row')} to test on; needs {group.needs:,})" for group in small]
+    warn(f"Too few rows to certify: {in_words(dict.fromkeys(sizes), most=3)}. As it stands, no model can pass.")
+    ways: dict[str, Statement] = {}
+    for grouping in dict.fromkeys(node for node in walk(check.statement) if isinstance(node, Grouping)):
+        name = grouping.column.name
+        tiny = list(dict.fromkeys(group.values[name] for group in small if name in group.values))
+        groups = sorted(find_groups((replace(grouping, sets=()),), project.table), key=lambda group: group.rows)
+        covered = {member.value for members in grouping.sets for member in members}
+        values = [node.value for group in groups for node in walk(group.condition) if hasattr(node, "value")]
+        larger = [value for value in values if value not in tiny and (not covered or value in covered)]
+        if not tiny or grouping.edges:
+            continue
+        merged = tiny if len(tiny) > 1 and sum(group.has for group in small) >= small[0].needs else [*tiny, *larger[:1]]
+        with suppress(InputError):
+            words = f"Count {in_words(map(str, merged), most=3)} as one group"
+            ways[words] = merge_groups(check.statement, name, merged, check.vocabulary)
+        with suppress(InputError):
+            ways[f"Promise nothing about {in_words(map(str, tiny), most=3)}"] = only_groups(
+                check.statement, name, larger
+            )
+    with st.container(horizontal=True):
+        for words, statement in ways.items():
+            if st.button(plain(words)):
+                edit(project, replace(draft, text=to_text(statement)))
+    if not ways:
+        caption("Use fewer or wider groups, loosen the limit, or bring more rows.")
+
+
+def _audit_groups(check: Check) -> None:
+    """An audit has no candidate rows, so only the groups' sizes can be shown."""
+    divisions = dict.fromkeys(node.by for node in walk(check.statement) if isinstance(node, Across))
+    groups = [group for by in divisions for group in find_groups(by, check.vocabulary.table)]
+    small = [
+        f"{group.name} ({counted(group.rows, 'row')})" for group in groups if group.rows < fewest_units(check.delta)
+    ]
+    if small:
+        warn(f"Very few rows in {in_words(small, most=4)}. The audit may not be able to tell. You can merge groups.")
