@@ -151,7 +151,11 @@ class Project:
         """The prepared table as it was read, with nothing added."""
 
         def load() -> pd.DataFrame:
-            if (table := self.store.table(self.id, TABLE)) is None:
+            with self.store.transaction():
+                if from_document(self.store.load(self.id).document).source != self.work.source:
+                    raise Conflict("The table was replaced in another tab. Reload this page to see it.")
+                table = self.store.table(self.id, TABLE)
+            if table is None:
                 raise InputError("This project has no table yet. Upload one on the Data page.")
             return table
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 import streamlit as st
 
@@ -119,8 +120,8 @@ def _operands(clause: Clause, comparison: Comparison, vocabulary: Vocabulary, ke
     if comparison.takes == "nothing":
         return replace(clause, values=(), other=None)
     if comparison.takes == "values":
-        chosen = pick_many("Values", listed, clause.values, f"{key}-values", hide_label=True)
-        return replace(clause, values=chosen, other=None)
+        several = pick_many("Values", listed, clause.values, f"{key}-values", hide_label=True)
+        return replace(clause, values=several, other=None)
     if comparison.takes == "amount and other":
         amount = number(
             "Amount", first if isinstance(first, float) else 0.0, f"{key}-amount", hide_label=True, width=76
@@ -130,7 +131,7 @@ def _operands(clause: Clause, comparison: Comparison, vocabulary: Vocabulary, ke
     from_list = bool(values) and (kind != "number" or clause.operator in ("=", "!="))
     choices: dict[object, str] = {**listed} if from_list else {"typed": f"a {kind}"}  # type: ignore[dict-item]
     choices |= {node: f"column {words}" if isinstance(node, Column) else words for node, words in others.items()}
-    chosen = (
+    chosen: Any = (
         pick("Value", choices, clause.other or first, f"{key}-value", hide_label=True) if from_list or others else None
     )
     if isinstance(chosen, Syntax):

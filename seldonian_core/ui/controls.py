@@ -21,6 +21,22 @@ def pending() -> dict[str, Any]:
     return st.session_state.setdefault("pending changes", {})
 
 
+def end_run() -> None:
+    """Forgets the changes and the click that this run has dealt with."""
+    pending().clear()
+    st.session_state.pop("pending click", None)
+
+
+def button(label: str, key: str | None = None, **more: Any) -> bool:
+    """A button whose click outlives a `refresh`, as when a number is typed and the button is clicked at once."""
+    key = key or label
+    st.button(plain(label), key=key, on_click=lambda: st.session_state.update({"pending click": key}), **more)
+    if st.session_state.get("pending click") != key:
+        return False
+    del st.session_state["pending click"]
+    return not more.get("disabled")
+
+
 def refresh() -> NoReturn:
     """Draws the page again, from the project."""
     pending().clear()

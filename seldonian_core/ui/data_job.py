@@ -112,12 +112,12 @@ def _audit(project: Project, old: Settings) -> Settings:
         column = column_picker(project, "Which column holds the model's answers or scores?", was, width=380)
         prediction, limit = column, limit if column == was else None
         if column and column_kind(table[column]) == "number" and len(column_facts(table, column).values) != 2:
-            numeric = old.target in table.columns and not choose_target(table, old.target).labels
+            numeric = old.target in table.columns and not choose_target(table, str(old.target)).labels
             if not numeric:
                 sign, limit = _threshold("Selected when it is", (sign, limit), "score")
             if not numeric and limit is not None:
                 prediction = f"{to_text(Column(column))} {sign} {number_text(limit)}"
-    if prediction != column:
+    if prediction != column and limit is not None:
         included = "selected" if "=" in sign else "not selected"
         caption(f"A score of exactly {number_text(limit)} is {included}. Blank scores are counted apart, never as no.")
     if column != was or prediction != old.prediction or answers.get("audited", [0, sign])[1] != sign:

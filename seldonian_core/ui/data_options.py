@@ -5,6 +5,7 @@ import streamlit as st
 from seldonian_core.errors import InputError
 from seldonian_core.project.project import Project
 from seldonian_core.ui import data_columns
+from seldonian_core.ui.controls import refresh
 from seldonian_core.ui.data_aim import aim_form, model_form, selection_form
 from seldonian_core.ui.text import show_error, warn
 
@@ -44,7 +45,7 @@ def aim_options(project: Project) -> None:
 
 def table_tabs(project: Project, ready: bool) -> None:
     """These stay on the page while a choice does not fit, since one of them may be what needs mending."""
-    st.divider()
+    st.space("small")
     predicts = project.work.choices.job != "policy"
     columns, rows, roles, ranges, *today = st.tabs(
         ["Columns", "Rows", "Roles", "Ranges", *["Today's predictions"] * predicts]
@@ -64,6 +65,6 @@ def table_tabs(project: Project, ready: bool) -> None:
     for tab in today:
         with tab:
             data_columns.current_form(project)
-    if not ready and (project.work.choices.costs or project.work.choices.select):
-        if st.button("Clear the costs and the fixed share") and project.choose(costs=None, select=None):
-            st.rerun()
+    if not ready and project.work.choices.costs and st.button("Clear the costs of mistakes"):
+        project.choose(costs=None)
+        refresh()

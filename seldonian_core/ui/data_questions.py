@@ -7,7 +7,7 @@ import streamlit as st
 from seldonian_core.data.columns import quoted
 from seldonian_core.project import questions
 from seldonian_core.project.project import Project
-from seldonian_core.ui.controls import pick, refresh
+from seldonian_core.ui.controls import button, pick, refresh
 from seldonian_core.ui.data_aim import aim_form
 from seldonian_core.ui.shell import Step, go_to
 from seldonian_core.ui.text import plain, say, warn
@@ -75,7 +75,7 @@ def continue_button(project: Project) -> None:
     if looked and not waiting:
         finding_questions(project)
     icon = ":material/arrow_forward:"
-    if st.button("Next: Rules", type="primary", icon=icon, icon_position="right", disabled=bool(waiting)):
+    if button("Next: Rules", type="primary", icon=icon, icon_position="right", disabled=bool(waiting)):
         look_at_rows(project)
         found = questions.findings(project)
         if not looked and (found.giveaways or found.rare):

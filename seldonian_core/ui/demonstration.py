@@ -1,5 +1,7 @@
 """Rules by example: the user marks outcomes, and the app proposes a condition that matches the marks."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 import streamlit as st
@@ -47,11 +49,11 @@ def demonstration(project: Project) -> None:
     assert project.work.source is not None
     about = f"examples of {project.work.choices.target} in {project.work.source.key}"
     saved = project.work.answers.get(about, {})
-    marks = {int(row): bad for row, bad in saved.items() if int(row) in examples.rows.index}
+    marks: dict[Hashable, bool] = {int(row): bad for row, bad in saved.items() if int(row) in examples.rows.index}
     proposal = project.keep(
         "proposal",
         (examples, marks),
-        lambda: propose(examples.rows, examples.prediction, examples.actual, marks),  # type: ignore[arg-type]
+        lambda: propose(examples.rows, examples.prediction, examples.actual, marks),
     )
     turn = st.session_state.setdefault("example turn", 0)
     asked = project.keep("asked", (examples, turn), lambda: proposal.ask_next)
@@ -91,7 +93,7 @@ def _mark(examples: _Examples, row: object, mark: bool | None, key: str) -> bool
 
 
 def _proposal(
-    project: Project, preview: Preview, examples: _Examples, proposal: Proposal, marks: dict[int, bool]
+    project: Project, preview: Preview, examples: _Examples, proposal: Proposal, marks: dict[Hashable, bool]
 ) -> dict[str, bool | None]:
     """Gives the marks that the user changed on second thoughts."""
     st.markdown("**What your marks suggest**")
@@ -106,5 +108,5 @@ def _proposal(
     show_flagged(preview, proposal.text)
     if wrong:
         st.markdown("**Where it disagrees with you**")
-    again = {row: _mark(examples, row, marks[row], "disputed") for row in wrong[:5]}  # type: ignore[index]
-    return {str(row): bad for row, bad in again.items() if bad != marks[row]}  # type: ignore[index]
+    again = {row: _mark(examples, row, marks[row], "disputed") for row in wrong[:5]}
+    return {str(row): bad for row, bad in again.items() if bad != marks[row]}

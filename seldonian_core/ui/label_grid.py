@@ -1,6 +1,7 @@
 """Where the sample is labelled by hand: a grid of rows with a column for each class, or one episode at a time."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -84,7 +85,9 @@ def _grid(project: Project, rows: np.ndarray, key: str) -> None:
 def _in_bulk(project: Project, index: np.ndarray, key: str) -> None:
     assert project.labels is not None
     problem = project.blank_problem
-    state = project.keep(f"{key} bulk", project.work.source, lambda: {"where": Condition(), "column": None})
+    state: dict[str, Any] = project.keep(
+        f"{key} bulk", project.work.source, lambda: {"where": Condition(), "column": None}
+    )
     with st.expander("Label many of these rows at once"):
         st.markdown("Rows where…" if state["where"].parts else "Every row, unless you add a line:")
         where = condition_builder(state["where"], problem.vocabulary, f"{key}-bulk", outcomes=False)

@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -13,7 +14,7 @@ from seldonian_core.project.work import Entry, HandLabels
 from seldonian_core.rules.conditions import Condition
 from seldonian_core.rules.labelling import labelled_rule
 from seldonian_core.ui.condition_builder import condition_builder
-from seldonian_core.ui.controls import number, percent, pick, refresh
+from seldonian_core.ui.controls import button, number, percent, pick, refresh
 from seldonian_core.ui.data_job import column_picker
 from seldonian_core.ui.label_grid import label_rows
 from seldonian_core.ui.rule_draft import edit
@@ -44,14 +45,14 @@ def labelling(project: Project) -> None:
         _by_hand(project)
         return
     vocabulary = project.blank_problem.vocabulary
-    forms = project.keep(f"labels by {way}", (project.work.source, vocabulary.classes), dict[str | None, object])
+    forms = project.keep(f"labels by {way}", (project.work.source, vocabulary.classes), dict[str | None, Any])
     for place, predicted in enumerate(_classes(project)):
         old = forms.get(predicted)
         with st.container(border=True, gap="xsmall"):
             if way == "filter":
                 old = old or Condition()
                 st.markdown(plain(f"{_words(predicted)} when…" if old.parts else f"{_words(predicted)}: never, so far"))
-                new = condition_builder(old, vocabulary, f"label-{place}")
+                new: Any = condition_builder(old, vocabulary, f"label-{place}")
             else:
                 new = column_picker(project, f"{_words(predicted)} where this column is 1 or yes", old, "Never")
         if new != old:
@@ -76,7 +77,7 @@ def _limit(project: Project, ready: bool) -> tuple[float, bool] | None:
             limit = 0.0 if today else 0.05
         limit = percent("Give or take (%)" if today else "Share of the time (%)", limit, width=200)
         st.session_state["label limit"] = (limit, today)
-        return (limit, today) if st.button("Make it a rule", type="primary", disabled=not ready) else None
+        return (limit, today) if button("Make it a rule", type="primary", disabled=not ready) else None
 
 
 def _by_hand(project: Project) -> None:
@@ -124,7 +125,7 @@ def _draw_sample(project: Project) -> None:
         width=320,
     )
     st.session_state["sample size"] = size
-    if st.button("Draw the sample", type="primary"):
+    if button("Draw the sample", type="primary"):
         marks: dict[str, dict[int, bool]] = {label_column(predicted): {} for predicted in _classes(project)}
         with project.store.transaction():
             project.choose(share=choices.share or _CANDIDATE_SHARE)

@@ -24,14 +24,12 @@ def new_project_button(project: Project) -> None:
 
 def project_list(project: Project) -> None:
     for number, saved in enumerate(project.store.projects(), 1):
-        with st.container(border=True, key=f"project-{number}"), messages():
-            with st.container(horizontal=True, vertical_alignment="center"):
-                with st.container(gap=None):
-                    st.markdown(
-                        f"**{plain(saved.name)}**" + (" :green-badge[open here]" if saved.id == project.id else "")
-                    )
-                    caption(_summary(saved))
-                _actions(project, saved)
+        card = st.container(border=True, key=f"project-{number}")
+        with card, messages(), st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(gap="xsmall"):
+                st.markdown(f"**{plain(saved.name)}**" + (" :green-badge[open here]" if saved.id == project.id else ""))
+                caption(_summary(saved))
+            _actions(project, saved)
 
 
 def _summary(saved: SavedProject) -> str:

@@ -7,8 +7,8 @@ import streamlit as st
 from seldonian_core.project.project import Project
 from seldonian_core.rules import builder
 from seldonian_core.rules.builder import EVERYONE, GROUP_SCOPES, PAIR_SCOPES, SCOPES, RuleForm, Variable
-from seldonian_core.rules.conditions import Condition
-from seldonian_core.rules.measures import MEASURES, Argument, Setting
+from seldonian_core.rules.conditions import Clause, Condition
+from seldonian_core.rules.measures import ACTUAL, MEASURES, PREDICTION, Argument, Setting
 from seldonian_core.rules.printing import to_text
 from seldonian_core.rules.syntax import Column
 from seldonian_core.rules.vocabulary import Vocabulary
@@ -54,6 +54,8 @@ def first_form(project: Project) -> RuleForm:
 
 def bad_outcome(vocabulary: Vocabulary) -> Condition:
     """A condition to start from."""
+    if vocabulary.classes and vocabulary.target:
+        return Condition((Clause(PREDICTION, "!=", other=ACTUAL),))
     subject = next(iter(builder.subjects(vocabulary))) if vocabulary.reward is None else Column(vocabulary.reward)
     return Condition((first_clause(subject, vocabulary),))
 

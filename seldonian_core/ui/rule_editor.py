@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
+from seldonian_core.data.columns import listed
 from seldonian_core.errors import InputError
 from seldonian_core.figures.tree import tree_figure
 from seldonian_core.project.project import Project
 from seldonian_core.project.work import Entry
+from seldonian_core.qsa.problem import group_columns_of
 from seldonian_core.qsa.wording import confidence
 from seldonian_core.rules.builder import RuleForm, to_rule
 from seldonian_core.rules.english import describe
@@ -15,7 +17,7 @@ from seldonian_core.rules.mistakes import RuleError
 from seldonian_core.rules.propagation.check import Check
 from seldonian_core.rules.propagation.trace import outline
 from seldonian_core.ui.charts import show_figure
-from seldonian_core.ui.controls import including, line, pick, refresh
+from seldonian_core.ui.controls import button, including, line, pick, refresh
 from seldonian_core.ui.rule_builder import first_form, rule_builder
 from seldonian_core.ui.rule_draft import Editing, change, edit, edit_form, editing
 from seldonian_core.ui.rule_gallery import template_questions
@@ -43,6 +45,7 @@ def rule_editor(project: Project) -> None:
                 caption(unfinished or "It will be read back here once it is complete.")
             else:
                 say(describe(check.statement, check.vocabulary))
+                _inputs_note(project, check)
             _buttons(project, draft, is_new, complete=check is not None)
         if check is not None:
             advice = st.container(key="guidance")
@@ -126,15 +129,19 @@ def _details(project: Project, draft: Entry) -> None:
 
 def _buttons(project: Project, draft: Entry, is_new: bool, complete: bool) -> None:
     with st.container(horizontal=True):
-        if (
-            st.button(
-                "Add this rule" if is_new else "Save this rule", type="primary", disabled=not complete, key="save"
-            )
-            and complete
-        ):
+        if button("Add this rule" if is_new else "Save this rule", "save", type="primary", disabled=not complete):
             project.put_rule(draft, draft=None)
             st.session_state.pop("way", None)
             refresh()
         if st.button("Cancel"):
             project.update(draft=None)
             refresh()
+
+
+def _inputs_note(project: Project, check: Check) -> None:
+    if project.work.choices.job == "audit":
+        return
+    inputs = project.inputs_under(project.blank_problem)
+    lost = [name for name in group_columns_of(check.statement) if name in inputs and name not in project.work.roles]
+    if lost:
+        caption(f"The model will not be shown {listed(lost)}. You can change that on the Data page.")

@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import streamlit as st
 
@@ -47,7 +48,10 @@ def guidance(project: Project, draft: Entry, check: Check, state: Editing) -> No
     if stand.small:
         _small_groups(project, draft, check, stand.small)
     with st.container(border=True, gap="xsmall"):
-        st.markdown("**On the candidate rows**")
+        st.markdown(
+            "**On the candidate rows**",
+            help="The rows that the model learns from. The rest stay unseen for the safety test.",
+        )
         subject = "policy" if project.work.choices.job == "policy" else "model"
         verdict = "keeps this rule" if stand.keeps else "breaks this rule"
         limit = limit_of(check.statement)
@@ -71,13 +75,15 @@ def _tightest(project: Project, draft: Entry, check: Check, preview: Preview, sh
     tightest = project.keep("tightest", rule_but_limit, lambda: preview.tightest(draft.rule))
     if tightest is None:
         return
+    rounding = ROUND_CEILING if limit.higher_is_looser else ROUND_FLOOR
+    tightest = float(Context(prec=2, rounding=rounding).create_decimal(f"{tightest:.6g}"))
     what = "allowance" if limit.slack else "limit"
     too_tight = limit.value < tightest if limit.higher_is_looser else limit.value > tightest
     text = f"The tightest {what} that this much data can certify is about {amount(tightest, share)}."
     if not too_tight:
         say(text)
         return
-    warn(f"{text} Yours is tighter, so it will probably end in No Solution Found.")
+    warn(f"{text} Yours is tighter, so it may end in No Solution Found.")
     if st.button(plain(f"Use {amount(tightest, share)}")):
         edit(project, replace(draft, text=to_text(with_limit(check.statement, tightest))))
 

@@ -10,7 +10,7 @@ import streamlit as st
 from seldonian_core.errors import InputError
 from seldonian_core.project.project import Project
 from seldonian_core.project.questions import open_question
-from seldonian_core.ui.controls import pending
+from seldonian_core.ui.controls import button, end_run
 from seldonian_core.ui.state import catch_up, current_project
 from seldonian_core.ui.text import inform, messages, plain, warn
 
@@ -58,20 +58,20 @@ def run_app() -> None:
                 while project.notices:
                     warn(project.notices.pop(0))
             page.run()
-        pending().clear()
+        end_run()
     finally:
         _FRAMED.reset(framed)
 
 
 def go_to(step: Step) -> NoReturn:
-    pending().clear()
+    end_run()
     st.switch_page(step.script)
 
 
 def next_step_link(step: Step, label: str | None = None, *, primary: bool = True, disabled: bool = False) -> None:
     label = label or f"Next: {step.title}"
-    if st.button(
-        plain(label),
+    if button(
+        label,
         type="primary" if primary else "secondary",
         icon=":material/arrow_forward:",
         icon_position="right",
@@ -115,6 +115,6 @@ def require_step(step: Step) -> Project:
         st.title(step.title)
         inform(what)
         next_step_link(earlier, f"Go to {earlier.title}")
-        pending().clear()
+        end_run()
         st.stop()
     return project

@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from seldonian_core.project.rows import ledger_of
+
+TARGET = "What should the model predict?"
+
+
+@pytest.fixture
+def visits():
+    rng = np.random.default_rng(0)
+    rows = 3_000
+    score = rng.random(rows).round(3)
+    return pd.DataFrame(
+        {"sex": rng.choice(["f", "m"], rows), "score": score, "back": (rng.random(rows) < score / 10) * 1}
+    )
+
+
+def upload(user, table, folder):
+    table.to_csv(folder / "table.csv", index=False)
+    return user.upload(folder / "table.csv")
+
+
+def test_the_table_raises_its_own_questions_before_a_row_is_read(user, visits, tmp_path):
+    places = np.arange(len(visits))
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(places // 5, "D")
+    table = visits.assign(patient_id=places // 3, date=dates, sample_weight=1 + places % 2, billed=visits["back"] * 90)
+    upload(user, table, tmp_path).choose(TARGET, "back").go("Rules").sees("belong together").click("Go to Data")
+    assert ledger_of(user.project).recognise().fresh.all()
+    user.click("Yes, keep them together").click("No, count each row once").click("Yes, test on the latest period")
+    user.click("Next: Rules").sees('"billed" gives the answer away').click("Leave it out")
+    user.click("Weigh the two mistakes by their costs").type('Cost of predicting "0" when it is "1"', 9)
+    settings = user.click("Next: Rules").project.settings
+    assert (settings.unit, settings.time, settings.weight) == ("patient_id", "date", None)
+    assert (settings.costs, settings.inputs) == ({"fp": 1, "fn": 9}, ("sex", "score"))
+
+
+def test_an_audit_reads_no_row_while_it_is_set_up(user, visits, tmp_path):
+    upload(user, visits, tmp_path).click("Audit an existing model")
+    user.choose("Which column holds the model's answers or scores?", "score").type("Threshold", 0.8).click("No")
+    user.click("Next: Rules").click("The four-fifths rule").click("Being selected").click("Add this rule")
+    project = user.project
+    assert (project.settings.prediction, project.settings.rules[0].text) == ("score >= 0.8", "ratio(PR, sex) >= 0.8")
+    assert ledger_of(project).recognise().fresh.all()
+
+
+def test_a_file_of_the_same_name_flags_the_rules_that_no_longer_fit(user, visits, tmp_path):
+    upload(user, visits, tmp_path).choose(TARGET, "score").click("Next: Rules").click("Equal error")
+    user.click("Add this rule").go("Data").click("Use another file, or an example")
+    upload(user, visits.drop(columns="sex"), tmp_path).sees("One rule no longer fits")
+
+
+def test_a_file_that_can_be_read_two_ways_is_asked_about_and_a_bad_one_is_named(user, tmp_path):
+    (tmp_path / "scan.csv").write_bytes(b"%PDF-1.4")
+    user.upload(tmp_path / "scan.csv").sees("is a PDF")
+    (tmp_path / "dates.csv").write_text("day,x\n01/02/2024,1\n03/04/2024,2\n")
+    user.upload(tmp_path / "dates.csv").sees("not loaded yet")
+    user.press(user.within().get_by_role("button").filter(has_text="February")).sees("2 rows")
+    assert user.project.table["day"].dt.month.tolist() == [2, 4]
