@@ -1,6 +1,38 @@
 import streamlit as st
 
+from seldonian_core.ui.evidence import rule_evidence
+from seldonian_core.ui.remedies import diagnosis, fix_buttons, new_sample_button, price_of_rules
 from seldonian_core.ui.shell import Step, require_step
+from seldonian_core.ui.train_steps import test_in_progress
+from seldonian_core.ui.training import chosen_run, is_current, mark_if_out_of_date
+from seldonian_core.ui.verdict import audit_rates, comparison, earlier_runs, grounds, repair_offer, verdict
 
 project = require_step(Step.RESULT)
-st.title("Result")
+if test_in_progress(project):
+    st.stop()
+run = chosen_run(project, "Result")
+result, current, audit = run.result, is_current(project, run), run.result.settings.job == "audit"
+kept = all(rule.passed for rule in result.rules)
+
+mark_if_out_of_date(project, run)
+verdict(result)
+if result.explanation:
+    diagnosis(result.explanation, result.counts.rows)
+with st.container():
+    if current and audit and not kept:
+        repair_offer(project, result)
+    elif current and result.explanation:
+        fix_buttons(project, result.explanation)
+    elif current and result.status == "exploratory":
+        new_sample_button(project, primary=True)
+if kept:
+    comparison(result)
+st.subheader("The evidence", anchor=False)
+rule_evidence(result, f"{project.id}-{run.number}")
+audit_rates(result)
+if not kept:
+    comparison(result)
+if current and not audit:
+    price_of_rules(project)
+grounds(project, result)
+earlier_runs(project, run)

@@ -135,3 +135,8 @@ def guarantee(result: Findings) -> list[str]:
         kind = "This is the textbook's large-sample guarantee. It can fail on rare events and small groups."
     tail = "It assumes that no values much larger than those seen can occur. Stating ranges removes that assumption."
     return [kind, *result.assumptions, *([tail] if any(rule.trace.assumes_tail for rule in result.rules) else [])]
+
+
+def chance_text(chance: float) -> str:
+    """A rehearsal's chance, which is an estimate and so is never given as certain."""
+    return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
