@@ -80,7 +80,7 @@ class Population:
             drawn = make_problem(table, replace(self.problem.settings, seed=seed), self.problem.functions)
             model = certify(rehearse(drawn)).model
             everything = drawn.rows(Splitter(drawn).ordered(np.arange(len(table))))
-            family, guide = drawn.task.learn(everything, drawn.inputs, seed)
+            family, _ = drawn.task.learn(everything, drawn.inputs, seed)
         except InputError:
             return None, None  # such as a table so small that it lacks a group
         task, checks = self.problem.task, self.problem.checks
@@ -91,7 +91,7 @@ class Population:
             broke = any(
                 not check.bounder(samples, self.problem.method).estimate(check.plan.root) <= 0 for check in checks
             )
-            return Trial(task.quality(behaviour, world, guide), broke)
+            return Trial(task.quality(behaviour, world), broke)
 
         ours, free = (
             one and judged(task.behaviours([one], world.rows)[0]) for one in (model, family.ship(family.best))

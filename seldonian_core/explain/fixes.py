@@ -44,7 +44,7 @@ def fixes(rehearsal: Rehearsal, explanation: Explanation, progress: Progress = q
     problem, search, found = rehearsal.problem, rehearsal.search, []
     sign = 1 if problem.task.yardstick.higher_is_better else -1
     with one_thread():
-        free = problem.task.quality(search.unconstrained.behaviour, search.world, search.world)
+        free = problem.task.quality(search.unconstrained.behaviour, search.world)
         for label, settings in (*_rule_changes(rehearsal, explanation), *_model_changes(rehearsal)):
             progress(f"Rehearsing: {label}")
             try:
@@ -53,7 +53,7 @@ def fixes(rehearsal: Rehearsal, explanation: Explanation, progress: Progress = q
             except InputError:
                 continue
             if tried.chance >= min(rehearsal.chance + _WORTH_OFFERING, 0.97) and tried.chance > rehearsal.chance:
-                quality = changed.task.quality(tried.point.behaviour, tried.search.world, tried.search.world)
+                quality = changed.task.quality(tried.point.behaviour, tried.search.world)
                 found.append(Fix(label, settings, tried.chance, quality, sign * (free - quality)))
     return sorted(found, key=lambda fix: (-min(round(fix.chance, 1), 0.8), fix.cost))
 

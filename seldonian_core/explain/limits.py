@@ -122,6 +122,6 @@ def price_curve(rehearsal: Rehearsal, number: int, points: int = 9) -> list[Pric
         curve = []
         for value in sorted(values | {limit.value}):
             point = rehearsal.point if value == limit.value else at_limit(search, number, value).run()
-            quality = rehearsal.problem.task.quality(point.behaviour, search.world, search.world)
+            quality = rehearsal.problem.task.quality(point.behaviour, search.world)
             curve.append(Price(value, quality, point.forecast.chance))
         return curve

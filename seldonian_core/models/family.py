@@ -76,13 +76,17 @@ class Family(ABC):
 
     @property
     def origin(self) -> np.ndarray:
-        """Where the search starts."""
+        """What the weights are held near."""
         return self.best
 
     def drag(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """The cost of straying from the origin, and its gradient."""
         slopes = self.anchor * (weights - self.origin) @ self.curvature
         return 0.5 * float(np.vdot(slopes, weights - self.origin)), slopes
+
+    def starts(self) -> list[np.ndarray]:
+        """Places besides `best` to weigh up before the search begins."""
+        return []
 
     def restarts(self) -> Iterator[np.ndarray]:
         """Other places to start from."""

@@ -1,12 +1,13 @@
 """What a model reads of a table: its encoded inputs and, for a boosted model, the trees' scores."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from seldonian_core.data.columns import keyed, pick_column, prepare_column
 from seldonian_core.data.encoding import Encoder
 from seldonian_core.models.trees import Trees
 
@@ -15,11 +16,25 @@ _CELLS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """`preprocess` is the user's own fitted step. It exists only in Python, and cannot be exported."""
+    """`preprocess` is the user's own fitted step. It exists only in Python, and cannot be exported.
+
+    With `table_of`, the encoder reads one column, "state", which has a value for each combination of those columns.
+    """
 
     encoder: Encoder
     trees: Trees | None = None
     preprocess: Callable[[pd.DataFrame], pd.DataFrame] | None = None
+    table_of: tuple[str, ...] = ()
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(self.table_of) or self.encoder.inputs
+
+    def read(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The table that the encoder reads."""
+        if self.table_of and len(frame):
+            return pd.DataFrame({"state": joint_states(frame, self.table_of)})
+        return frame.assign(state="") if self.table_of else self.preprocess(frame) if self.preprocess else frame
 
     @property
     def width(self) -> int:
@@ -27,7 +42,7 @@ class Features:
 
     def of(self, frame: pd.DataFrame) -> np.ndarray:
         """One column for each row of the table: a 1, its encoded inputs, and the trees' scores."""
-        encoded = self.encoder.transform(self.preprocess(frame) if self.preprocess else frame)
+        encoded = self.encoder.transform(self.read(frame))
         return stacked(encoded, self.trees.scores(encoded) if self.trees else None)
 
     def in_pieces(self, frame: pd.DataFrame, index: np.ndarray | None = None) -> Iterator[np.ndarray]:
@@ -39,13 +54,29 @@ class Features:
             )
 
     def to_json(self) -> dict[str, Any]:
-        return {"encoder": self.encoder.to_json(), "trees": self.trees and self.trees.to_json()}
+        return {
+            "encoder": self.encoder.to_json(),
+            "trees": self.trees and self.trees.to_json(),
+            "table_of": self.table_of,
+        }
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Features":
         encoder = Encoder.from_json(saved.get("encoder"))
         trees = saved.get("trees")
-        return cls(encoder, None if trees is None else Trees.from_json(trees, len(encoder.names)))
+        trees = None if trees is None else Trees.from_json(trees, len(encoder.names))
+        return cls(encoder, trees, table_of=tuple(map(str, saved["table_of"])))
+
+
+def joint_states(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Categorical:
+    """Each row's combination of values, named by them."""
+    codes, names = np.zeros(len(frame), np.int64), [""]
+    for place, column in enumerate(columns):
+        own, keys = keyed(prepare_column(pick_column(frame, column), column))
+        codes, pairs = pd.factorize(codes * (len(keys) + 1) + own + 1)
+        keys = ["(empty)", *keys]
+        names = [f"{names[pair // len(keys)]}{' | ' * bool(place)}{keys[pair % len(keys)]}" for pair in pairs.tolist()]
+    return prepare_column(pd.Series(names, dtype=object).replace("", "any"), "state")[codes]
 
 
 def stacked(encoded: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:

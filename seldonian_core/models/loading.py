@@ -12,6 +12,7 @@ from seldonian_core.data.target import Target
 from seldonian_core.errors import InputError
 from seldonian_core.models.features import Features
 from seldonian_core.models.model import FORMAT, VERSION, Model, Predictor
+from seldonian_core.models.policy import Actions, Policy
 
 MAX_MODEL_BYTES = 2**27
 _DAMAGED = "This model file is damaged. Export the model again."
@@ -63,6 +64,12 @@ def _model(saved: dict[str, Any]) -> tuple[Model, int]:
             generator = np.random.default_rng() if randomised else None
             model = Predictor(*shared, target, limits, generator, certificate=saved["certificate"])
             return model, max(len(target.labels) - 1, 1)
+        case {"kind": "policy", "action_range": None | [float(), float()] as ends}:
+            action, logged = Target.from_json(saved["action"]), np.array(saved["logged"], float)
+            sound = not action.labels and -math.inf < ends[0] < ends[1] < math.inf if ends else bool(action.labels)
+            if sound and logged.shape == shared[1].shape and np.isfinite(logged).all():
+                actions = Actions(action.column, action.labels, ends and (ends[0], ends[1]))
+                return Policy(*shared, actions, logged, certificate=saved["certificate"]), actions.basis.shape[1]
     raise InputError(_DAMAGED)
 
 

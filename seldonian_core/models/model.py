@@ -15,7 +15,7 @@ from scipy.special import softmax
 from seldonian_core.data.columns import column_names
 from seldonian_core.data.target import Target
 from seldonian_core.errors import InputError
-from seldonian_core.models.features import Features
+from seldonian_core.models.features import Features, stacked
 
 FORMAT, VERSION = "seldonian-studio model", 1
 
@@ -35,7 +35,7 @@ class Model(ABC):
     @property
     def inputs(self) -> list[str]:
         """The columns that a table must have."""
-        return self.features.encoder.inputs
+        return self.features.inputs
 
     @abstractmethod
     def act(self, scores: np.ndarray) -> np.ndarray:
@@ -95,6 +95,31 @@ class Predictor(Model):
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         """One answer for each row, in the target's own labels or units."""
         return self.target.decode(self.act(self.scores(frame)))
+
+    def drivers(self, frame: pd.DataFrame, toward: np.ndarray | None = None) -> pd.DataFrame:
+        """How far each input moves each row's score, against the same row with that input at its average.
+
+        The score is the predicted number, the lean to yes, or of many classes the lead of the one in `toward` (by
+        default the likeliest) over the others. For a linear model a row's drivers add up to its distance from average.
+        """
+        trees, sources = self.features.trees, np.array(self.features.encoder.sources)
+        encoded = self.features.encoded(frame)
+
+        def scores() -> np.ndarray:
+            return self.weights @ stacked(encoded, trees.scores(encoded) if trees else None)
+
+        whole, pushes = scores(), {}
+        chosen = decide(whole) if toward is None else toward
+        for name in self.inputs:
+            own = encoded[:, sources == name]
+            encoded[:, sources == name] = 0.0
+            moved = whole - scores()
+            encoded[:, sources == name] = own
+            if len(moved) > 1:
+                lead = with_first_class(moved)[chosen.astype(int), np.arange(len(frame))]
+                moved = (lead - (moved.sum(axis=0) - lead) / len(moved))[None]
+            pushes[name] = moved[0]
+        return pd.DataFrame(pushes, index=frame.index)
 
     def act(self, scores: np.ndarray) -> np.ndarray:
         if not self.target.labels:

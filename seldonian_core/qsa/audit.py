@@ -117,7 +117,7 @@ def run_audit(problem: Problem, splitter: Splitter, split: Split) -> tuple[Resul
             rule = rule_result(problem, check, trace_rule(check, check.bounder(samples, problem.method)))
             rules.append(replace(rule, lower=None if rule.passed else _lower(problem, check, world, behaviour)))
         result = findings_for(problem, splitter, split, tuple(rules), block)
-        quality = task.quality(behaviour, world, world)
+        quality = task.quality(behaviour, world)
         own = Contender("model", "The audited model", quality, tuple(rule.estimate for rule in rules))
         result = replace(
             result, comparison=() if math.isnan(quality) else (own,), rates=group_rates(problem, world.rows, behaviour)

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from seldonian_core.data.features import share_shift
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.results import Contender, GroupChange
 from seldonian_core.qsa.split import Split
@@ -21,7 +21,7 @@ _LEAST_GAIN_KEPT = 0.1
 
 
 def compare(
-    problem: Problem, world: World, guide: World, behaviours: Sequence[Any], samples: Sequence[Samples]
+    problem: Problem, world: World, behaviours: Sequence[Any], samples: Sequence[Samples]
 ) -> tuple[Contender, ...]:
     """The behaviours and samples are those of the model, the unconstrained model and the trivial one."""
     task = problem.task
@@ -34,7 +34,7 @@ def compare(
         Contender(
             role,
             name,
-            task.quality(behaviour, world, guide),
+            task.quality(behaviour, world),
             tuple(check.bounder(own, problem.method).estimate(check.plan.root) for check in problem.checks),
         )
         for (role, name), behaviour, own in zip(roles, behaviours, samples, strict=True)
@@ -85,9 +85,7 @@ def shift(earlier: pd.Series, later: pd.Series) -> float:
     """How far a column has moved, in standard deviations: of its mean, or of the category whose share moved most."""
     if isinstance(earlier.dtype, pd.CategoricalDtype):
         first, second = (series.value_counts(normalize=True, dropna=False, sort=False) for series in (earlier, later))
-        first, second = first.align(second, fill_value=0.0)
-        both = (first + second) / 2
-        return float(((second - first).abs() / np.sqrt(np.maximum(both * (1 - both), 0.01))).max())
+        return share_shift(*first.align(second, fill_value=0.0))
     spread = math.sqrt((earlier.var() + later.var()) / 2)
     return float(abs(later.mean() - earlier.mean()) / spread) if spread > 0 else 0.0
 

@@ -4,6 +4,7 @@ import pandas as pd
 
 from seldonian_core.data.columns import prepare
 from seldonian_core.qsa.audit import Existing
+from seldonian_core.qsa.policy import PolicyLearning
 from seldonian_core.qsa.prediction import Prediction, Preprocessor
 from seldonian_core.qsa.problem import Functions, Problem
 from seldonian_core.qsa.settings import Settings
@@ -19,4 +20,6 @@ def make_problem(
     table = prepare(table)
     if settings.job == "audit":
         return Problem(Existing(table, settings), functions)
+    if settings.job == "policy":
+        return Problem(PolicyLearning(table, settings), functions)
     return Problem(Prediction(table, settings, preprocessor), functions)

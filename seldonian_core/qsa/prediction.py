@@ -112,7 +112,7 @@ class Outcomes(Task):
             costs = (sizes.sum() / np.count_nonzero(sizes) / np.where(sizes > 0, sizes, 1.0))[outcomes.astype(int)]
         return outcomes, weights, costs
 
-    def quality(self, behaviour: np.ndarray, world: World, guide: World) -> float:
+    def quality(self, behaviour: np.ndarray, world: World) -> float:
         if world.rows.actual is None:
             return math.nan
         outcomes, weights, costs = world.rows.once("stakes", lambda: self.stakes(world.rows))

@@ -25,6 +25,9 @@ from seldonian_core.rules.variables.base import Variable, World
 PRICE = 0.4
 _MOST_STAGES = 5
 _SAFE_ENOUGH = 0.002
+_LIKELY_ENOUGH = 0.15
+_SMALL_GAIN = 0.02
+_SETBACK = 0.2
 _HOPELESS = 3.0
 _HIGHEST_RUNG, _LOWEST_RUNG = 2.5, -0.3
 
@@ -75,9 +78,7 @@ class Search:
         if self._risk(best) < _SAFE_ENOUGH and best.forecast.bounded.all():
             return best
         family = self.family
-        best = min(
-            best, self._descend(best if family.origin is family.best else self._at(family.origin)), key=self.score
-        )
+        best = self._descend(min([best, *map(self._at, family.starts())], key=self.score))
         for weights in family.restarts():
             # Some rules have no slope where the search began, such as a lower limit on the squared error.
             if self._risk(best) < _HOPELESS or not best.forecast.bounded.all():
@@ -96,9 +97,16 @@ class Search:
         best = point
         for _ in range(_MOST_STAGES):
             stage = self._stage(point)
-            point = self.assess(*stage.solve())
-            best = min(best, point, key=self.score)
+            weights, cost, push = stage.solve()
+            point = self.assess(weights, cost, push)
             if stage.agrees_with(point):
+                return min(best, point, key=self.score)
+            if self.score(point) > self.score(best) + _SETBACK:
+                # The stand-ins were trusted too far.
+                halfway = (best.weights + weights) / 2
+                point = min(point, self.assess(halfway, stage.cost_of(halfway), push / 2), key=self.score)
+            gain, best = self.score(best) - self.score(point), min(best, point, key=self.score)
+            if self._risk(best) < _LIKELY_ENOUGH and gain < _SMALL_GAIN:
                 break
         return best
 

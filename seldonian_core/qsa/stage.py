@@ -168,6 +168,9 @@ class Stage:
             )
         return bool((close & (self.widened < 2 * spreads))[near & forecast.bounded].all())
 
+    def cost_of(self, weights: np.ndarray) -> float:
+        return self._read(weights)[1]
+
     def clearance(self, weights: np.ndarray) -> float:
         bounds, _, factors = self._bounds(self._read(weights)[0])
         return float((-bounds / (self.spreads * factors)).min())

@@ -54,7 +54,7 @@ class Task(ABC):
         """What each shipped model does on these rows."""
 
     @abstractmethod
-    def quality(self, behaviour: Any, world: World, guide: World) -> float: ...
+    def quality(self, behaviour: Any, world: World) -> float: ...
 
     def aim(self, world: World) -> Variable | None:
         """A base variable that the search should raise, where the family's own loss does not say what is best."""

@@ -44,6 +44,9 @@ class Tape:
             self._pulls[field] = np.zeros(self.outputs.shape[1])
         self._pulls[field][rows] += amounts
 
+    def add(self, gradient: np.ndarray) -> None:
+        self.direct = self.direct + gradient
+
     def clear(self) -> None:
         self._pulls.clear()
         self.direct = 0.0

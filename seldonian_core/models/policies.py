@@ -1,0 +1,61 @@
+"""The family of softmax policies. It starts from an imitation of the logging policy, and is held near it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from seldonian_core.models.family import Family, Pull, gram, minimise
+from seldonian_core.models.features import Features
+from seldonian_core.models.policy import Actions, Policy
+
+
+class Policies(Family):
+    """`taken` has each step's action and `logged` the log's chance of it. The task sets `best`, `worth` and `floor`."""
+
+    softness = 0.1
+
+    def __init__(
+        self, features: Features, design: np.ndarray, actions: Actions, taken: np.ndarray, logged: np.ndarray
+    ) -> None:
+        self.features, self.design, self.actions = features, design, actions
+        steps, scores = design.shape[1], actions.basis.shape[1]
+        bend = float(actions.basis.var(axis=0).mean())
+        # The ridge holds rare states to the log too, where their own steps say little.
+        self.curvature = bend * (gram(design, np.full(steps, 1 / steps)) + np.eye(len(design)) * 0.1 / len(design))
+        self.pressure = np.zeros((scores, steps))
+        wanted, each = np.log(logged), np.arange(steps)
+
+        def misfit(step: np.ndarray) -> tuple[float, np.ndarray]:
+            chances = actions.chances(step @ self.whitener @ design)
+            # The Poisson deviance of the fitted chance from the recorded one, which is gentle on ratios near 0.
+            ratios = np.log(np.maximum(chances[taken, each], 1e-300)) - wanted
+            slopes = np.expm1(np.minimum(ratios, 50)) / steps
+            by_score = (actions.basis[taken].T - actions.basis.T @ chances) * slopes
+            return float(slopes.sum() - ratios.mean()), by_score @ design.T @ self.whitener.T
+
+        self.best = self.trivial = minimise(misfit, np.zeros((scores, len(design))), 100, 1e-11) @ self.whitener
+
+    @property
+    def origin(self) -> np.ndarray:
+        return self.trivial
+
+    def starts(self) -> list[np.ndarray]:
+        return [self.origin + share * (self.best - self.origin) for share in (0.05, 0.12, 0.3)]
+
+    def restarts(self) -> Iterator[np.ndarray]:
+        yield self.origin
+
+    def outputs(self, scores: np.ndarray, softness: float) -> tuple[np.ndarray, Pull]:
+        chances = self.actions.chances(scores)
+
+        def pull(gradient: np.ndarray) -> np.ndarray:
+            weighted = chances * gradient
+            return self.actions.basis.T @ (weighted - chances * weighted.sum(axis=0))
+
+        return chances, pull
+
+    def behaviour(self, scores: np.ndarray) -> np.ndarray:
+        return self.actions.chances(scores)
+
+    def ship(self, weights: np.ndarray) -> Policy:
+        return Policy(self.features, weights, self.actions, self.trivial)

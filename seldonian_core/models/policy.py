@@ -1,0 +1,99 @@
+"""A policy: for each state, a chance for each action."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seldonian_core.data.columns import quoted
+from seldonian_core.data.target import Label, Target
+from seldonian_core.errors import InputError
+from seldonian_core.models.model import Model, draw
+
+BANDS = 20
+
+
+@dataclass(frozen=True)
+class Actions:
+    """A list of actions, or else the amounts between `ends`.
+
+    Those are cut into equal bands, and a policy spreads its chance for a band evenly over it. The bands' chances follow
+    a bell curve, so two scores set them all.
+    """
+
+    column: str
+    labels: tuple[Label, ...] = ()
+    ends: tuple[float, float] | None = None
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        return np.linspace(*(self.ends or (0, 0)), BANDS + 1)
+
+    @property
+    def width(self) -> float:
+        """What a logged density is multiplied by to give a band's chance."""
+        return float(self.edges[1] - self.edges[0]) if self.ends else 1.0
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """How much each score counts for each action."""
+        if self.ends is None:
+            return np.eye(len(self.labels))[:, 1:]
+        centres = np.linspace(-1, 1, BANDS)
+        return np.column_stack([centres, 2 * centres**2 - 1])
+
+    @property
+    def names(self) -> list[Any]:
+        return list(pd.IntervalIndex.from_breaks(self.edges.round(12), "left") if self.ends else self.labels)
+
+    def codes(self, frame: pd.DataFrame) -> np.ndarray:
+        """Each row's action or band, NaN where blank."""
+        values = Target(self.column, self.labels).codes(frame)
+        if self.ends is None:
+            return values
+        if ((values < self.ends[0]) | (values > self.ends[1])).any():
+            raise InputError(f"Column {quoted(self.column)} has values outside the action's range, {self.ends}.")
+        return np.minimum(np.floor((values - self.ends[0]) / self.width), BANDS - 1)
+
+    def decode(self, codes: np.ndarray, within: np.ndarray | float = 0.5) -> np.ndarray:
+        if self.ends is None:
+            return Target(self.column, self.labels).decode(codes)
+        return self.ends[0] + (codes + within) * self.width
+
+    def chances(self, scores: np.ndarray) -> np.ndarray:
+        logits = self.basis @ scores
+        logits -= logits.max(axis=0)
+        np.exp(logits, out=logits)
+        return logits / logits.sum(axis=0)
+
+
+@dataclass(eq=False, repr=False)
+class Policy(Model):
+    """`logged` has the weights that imitate the logging policy. The certificate holds only if actions are drawn."""
+
+    kind = "policy"
+    actions: Actions
+    logged: np.ndarray
+    generator: np.random.Generator = field(default_factory=np.random.default_rng)
+
+    def act(self, scores: np.ndarray) -> np.ndarray:
+        return self.actions.chances(scores)
+
+    def probabilities(self, states: pd.DataFrame) -> pd.DataFrame:
+        """One row for each state, and one column for each action or band."""
+        return pd.DataFrame(self.act(self.scores(states)).T, states.index, self.actions.names)
+
+    def logged_probabilities(self, states: pd.DataFrame) -> pd.DataFrame:
+        """The same for the logging policy, as fitted to the candidate episodes."""
+        return replace(self, weights=self.logged).probabilities(states)
+
+    def predict(self, states: pd.DataFrame) -> np.ndarray:
+        """Draws an action for each state."""
+        which, within = self.generator.random((2, len(states)))
+        return self.actions.decode(draw(self.act(self.scores(states)), which), within)
+
+    def details(self) -> dict[str, Any]:
+        action = Target(self.actions.column, self.actions.labels).to_json()
+        return {"action": action, "action_range": self.actions.ends, "logged": self.logged.tolist()}

@@ -1,0 +1,84 @@
+"""Scores a user's table with a shipped model, for the app and the command line alike."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seldonian_core.data.columns import quoted, spelling, unique_names
+from seldonian_core.data.features import CategoryFeature, Feature
+from seldonian_core.errors import InputError
+from seldonian_core.models.model import Model, Predictor
+
+SCORE_COLUMN = "score (not certified)"
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """`answers` has the model's answer first, then whatever else was asked for. `notes` tells of unfamiliar cells."""
+
+    answers: pd.DataFrame
+    notes: list[str]
+
+    def beside(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The user's rows, unchanged and in their order, with the answers after their own columns."""
+        joined = pd.concat([rows.reset_index(drop=True), self.answers], axis=1)
+        return joined.set_axis([*rows.columns, *unique_names(joined.columns)[rows.shape[1] :]], axis=1)
+
+
+def is_yes_no(model: Model) -> bool:
+    return isinstance(model, Predictor) and len(model.target.labels) == 2
+
+
+def score_table(model: Any, table: pd.DataFrame, scores: bool = False, drivers: bool = False) -> Scored:
+    """A policy gives a drawn action and the chance of each. `drivers` adds each input's push on the answer."""
+    if scores and not is_yes_no(model):
+        raise InputError("Only a yes/no model has a score behind its answer. Leave the scores out.")
+    if drivers and not isinstance(model, Predictor):
+        raise InputError("A policy gives the chance of each action, and has no drivers. Leave them out.")
+    answers = model.predict(table)
+    if not isinstance(model, Predictor):
+        chances = model.probabilities(table)
+        columns = {"action": answers} | {f"chance of {spelling(name)}": own.to_numpy() for name, own in chances.items()}
+        return Scored(pd.DataFrame(columns), surprise_notes(model, table))
+    columns = {"prediction": answers} | ({SCORE_COLUMN: model.scores(table)[0]} if scores else {})
+    if drivers:
+        pieces = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(table), _ROWS_AT_ONCE)]
+        pushes = pd.concat(drivers_of(model, table.iloc[piece], answers[piece]) for piece in pieces)
+        columns |= {f"push from {name}": own.to_numpy() for name, own in pushes.items()}
+    return Scored(pd.DataFrame(columns), surprise_notes(model, table))
+
+
+def drivers_of(model: Predictor, rows: pd.DataFrame, answers: np.ndarray) -> pd.DataFrame:
+    """The drivers of the answers that were given, which a randomised model would not give again."""
+    labels = model.target.labels
+    return model.drivers(rows, pd.Index(labels).get_indexer(answers) if len(labels) > 2 else None)
+
+
+def surprise_notes(model: Model, table: pd.DataFrame) -> list[str]:
+    notes = []
+    for surprise in model.features.encoder.surprises(model.features.inputs_of(table)):
+        for count, what in (
+            (surprise.unseen, "a category that the model never saw, which counts as average"),
+            (surprise.outside, "a value far outside the range that the model learnt from"),
+            (surprise.blank, "an empty cell"),
+        ):
+            if count:
+                notes.append(f"{quoted(surprise.column)}: {count:,} {'row has' if count == 1 else 'rows have'} {what}.")
+    return notes
+
+
+def feature_value(feature: Feature, number: float) -> Any:
+    """A number on a feature's scale, as a table would hold it."""
+    if not isinstance(feature, CategoryFeature) and feature.is_date:
+        return pd.Timestamp(round(number), unit="D")
+    return float(f"{number:.4g}")
+
+
+def usual_value(feature: Feature) -> Any:
+    """An input's commonest category, or its mean."""
+    if isinstance(feature, CategoryFeature):
+        return next(iter(feature.common), None)
+    return feature_value(feature, feature.mean)

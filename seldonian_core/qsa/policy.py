@@ -1,0 +1,218 @@
+"""The task of learning a policy from logged decisions: episodes of several steps, or a contextual bandit."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seldonian_core.data.columns import column_kind, find_column, listed, quoted, text_key
+from seldonian_core.data.encoding import Encoder
+from seldonian_core.data.features import CategoryFeature
+from seldonian_core.data.limits import MAX_CLASSES, MAX_ENCODED_CELLS
+from seldonian_core.errors import InputError
+from seldonian_core.intervals.interval import Sides
+from seldonian_core.models.family import Family, minimise
+from seldonian_core.models.features import Features, joint_states
+from seldonian_core.models.model import Model, scores_of
+from seldonian_core.models.policies import Policies
+from seldonian_core.models.policy import Actions
+from seldonian_core.qsa.checking import filled_numbers, optional_column, share_between, stated_ranges
+from seldonian_core.qsa.settings import Settings
+from seldonian_core.qsa.task import Task, Yardstick
+from seldonian_core.rules.measures import Setting
+from seldonian_core.rules.syntax import Column, Measure
+from seldonian_core.rules.variables.base import Variable, World
+from seldonian_core.rules.variables.episodes import LogWorld
+from seldonian_core.rules.variables.fields import Tape
+from seldonian_core.rules.variables.log import Log
+from seldonian_core.rules.variables.means import unit_starts
+from seldonian_core.rules.variables.returns import ESTIMATORS
+from seldonian_core.rules.variables.rows import Rows
+from seldonian_core.rules.vocabulary import Vocabulary
+
+MAX_STATES = 400
+_FEW_VALUES = 12
+_STEPS_PER_STATE = 20
+_NAMES_A_STATE = re.compile(r"state|cell|position|location|room|node", re.IGNORECASE)
+_WHY_PROBABILITIES = "A guarantee weighs each logged action by how likely the logging policy was to take it, and guessing that would void it."
+
+
+class PolicyLearning(Task):
+    yardstick = Yardstick("Estimated return", True)
+    rows_per_unit_matter = False
+    case_word = "episode"
+    trivial_name = "Acting as the log does"
+
+    def __init__(self, table: pd.DataFrame, settings: Settings) -> None:
+        self.table, self.settings = table, settings
+        for role, name in (("action", settings.action), ("reward", settings.reward), ("state", settings.inputs)):
+            if name is None:
+                raise InputError(f"Say which column of the log holds the {role}.")
+        self.unit = optional_column(table, settings.episode)
+        steps = [name for name in table.columns if text_key(name) in ("step", "timestep", "time_step")]
+        self.order = optional_column(table, settings.step) or (steps[0] if steps and self.unit else None)
+        if self.unit and self.order and table.duplicated([self.unit, self.order]).any():
+            raise InputError(f"An episode has the same {quoted(self.order)} twice. Give each episode its own name.")
+        self.reward = find_column(table.columns, str(settings.reward))
+        filled_numbers(table, self.reward, "rewards")
+        self.actions = self._actions(find_column(table.columns, str(settings.action)))
+        self.taken = self.actions.codes(table)
+        if np.isnan(self.taken).any():
+            raise InputError(
+                f"Column {quoted(self.actions.column)} is empty in row {np.isnan(self.taken).argmax() + 1:,}."
+            )
+        probability, self.logged = self._probabilities()
+        self.reserved = {self.actions.column, self.reward, probability}
+        self.state = [find_column(table.columns, name) for name in settings.inputs or ()]
+        if clash := self.reserved.intersection(self.state):
+            raise InputError(
+                f"The state must be known before the action is chosen, and {listed(sorted(clash))} is not."
+            )
+        share_between(settings.discount, "The discount", 0, 1 + 1e-12)
+        if settings.estimator not in (None, *ESTIMATORS):
+            raise InputError(f"There is no estimator {quoted(settings.estimator)}. Choose one of {listed(ESTIMATORS)}.")
+        if settings.method.casefold() == "hoeffding":
+            raise InputError('Importance weights have no upper limit, which Hoeffding needs. Use "strict" or "tight".')
+        if settings.markov and (self.states is None or self.actions.ends):
+            raise InputError(f"Counting transitions needs a list of actions and at most {MAX_STATES} different states.")
+        ranges = stated_ranges(table, settings.ranges, self.unit)
+        self.longest = 1 if self.unit is None else ranges[self.unit].high if self.unit in ranges else math.inf
+        self.rows_per_unit_matter = settings.discount == 1 or settings.markov
+        self.vocabulary = Vocabulary(table, Setting.ACTIONS, has_current=True, reward=self.reward, ranges=ranges)
+
+    def _actions(self, name: str) -> Actions:
+        ends, series = self.settings.action_range, self.table[name]
+        if ends is not None:
+            if not -math.inf < ends[0] < ends[1] < math.inf:
+                raise InputError(f"The action's range must run from a low end to a high end, not {ends}.")
+            return Actions(name, ends=(float(ends[0]), float(ends[1])))
+        values = sorted(series.dropna().unique().tolist())
+        if not 2 <= len(values) <= MAX_CLASSES or column_kind(series) == "date":
+            raise InputError(
+                f"Column {quoted(name)} holds {len(values):,} different actions, and a policy chooses among 2 to "
+                f"{MAX_CLASSES}. If the action is an amount, such as a dose, state its range."
+            )
+        return Actions(
+            name, tuple(int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
+        )
+
+    def _probabilities(self) -> tuple[str, np.ndarray]:
+        if self.settings.probability is None:
+            raise InputError(
+                f"No guarantee is possible without the logging policy's probabilities. {_WHY_PROBABILITIES}"
+            )
+        name = find_column(self.table.columns, self.settings.probability)
+        values = filled_numbers(self.table, name, "the logging policy's probabilities")
+        wrong = (values <= 0) | ((values > 1) & (self.actions.ends is None))
+        if wrong.any():
+            row = int(wrong.argmax())
+            why = (
+                "An action that was taken cannot have had no chance"
+                if values[row] <= 0
+                else "No probability is above 1"
+            )
+            raise InputError(
+                f"Column {quoted(name)} is {values[row]:g} in row {row + 1:,}. {why}, so no guarantee is possible. "
+                f"{_WHY_PROBABILITIES} If the action is an amount and these are densities, state its range."
+            )
+        return name, values * self.actions.width
+
+    @cached_property
+    def states(self) -> pd.Categorical | None:
+        """Each step's state, where there are few enough for a table with a line for each."""
+        for name in self.state:
+            series = self.table[name]
+            numeric = column_kind(series) != "category" and not (self.settings.markov or _NAMES_A_STATE.search(name))
+            if series.nunique() > (_FEW_VALUES if numeric else MAX_STATES):
+                return None
+        joint = joint_states(self.table, self.state)
+        most = MAX_STATES if self.settings.markov else min(MAX_STATES, max(len(joint) // _STEPS_PER_STATE, _FEW_VALUES))
+        return joint if len(joint.categories) <= min(most, MAX_ENCODED_CELLS // len(joint)) else None
+
+    def world(self, rows: Rows, family: Family | None = None) -> LogWorld:
+        assert isinstance(family, Policies)
+        design = family.features.of(self.table.take(rows.index))
+        episodes = rows.units if rows.parts is None else rows.parts
+        counted = self.states
+        log = Log(
+            np.arange(len(rows)) if episodes is None else unit_starts(episodes),
+            self.taken[rows.index].astype(np.intp),
+            self.logged[rows.index],
+            self.actions.chances(family.trivial @ design),
+            design,
+            self.actions.basis,
+            None if counted is None else counted.codes[rows.index].astype(np.intp),
+            0 if counted is None else len(counted.categories),
+            bool(self.settings.markov),
+            self.longest,
+        )
+        rows = replace(rows, decode=self.actions.decode)
+        return LogWorld(rows, log, float(self.settings.discount), self.settings.estimator, self.reserved)
+
+    def learn(self, rows: Rows, inputs: Sequence[str], seed: int) -> tuple[Family, World]:
+        if self.states is None or not self.state:
+            features = Features(Encoder.fit(rows.frame, inputs))
+        else:
+            feature = CategoryFeature.fit("state", self.states[rows.index], MAX_STATES)
+            features = Features(Encoder((feature,) * bool(feature.names)), table_of=tuple(self.state))
+        taken = self.taken[rows.index].astype(np.intp)
+        family = Policies(features, features.of(rows.frame), self.actions, taken, self.logged[rows.index])
+        world = self.world(rows, family)
+        _climb(family, world, self.aim(world))
+        return family, world
+
+    def aim(self, world: World) -> Variable:
+        value = Measure("RETURN", (Column(self.reward),))
+        return world.rows.once("aim", lambda: world.mean(value, None, None, "new", Sides.NONE))
+
+    def behaviours(self, models: Sequence[Model], rows: Rows) -> list[Any]:
+        return [
+            model.act(scores) for model, scores in zip(models, scores_of(models, self.table, rows.index), strict=True)
+        ]
+
+    def quality(self, behaviour: np.ndarray, world: World) -> float:
+        return self.aim(world).sample(behaviour).estimate
+
+    def assumptions(self) -> list[str]:
+        found = [
+            "It assumes that the logged probabilities are right, that each step's row tells of nothing after its action's "
+            "result, and that the policy's actions are drawn by their chances."
+        ]
+        if self.unit and math.isinf(self.longest):
+            found.append(
+                "It assumes that episodes under the new policy run no longer than the log allows, or twice its longest."
+            )
+        if self.settings.markov:
+            found.append(
+                f"It assumes, as declared, that {listed(self.state)} says all that matters about what happens next."
+            )
+        return found
+
+
+def _climb(family: Policies, world: LogWorld, aim: Variable) -> None:
+    """Finds the policy that looks best with no rules. It is held to the log by about as much as the returns are noisy."""
+    returns = world.episodes.values(Measure("RETURN", (Column(str(world.rows.vocabulary.reward)),)))
+    scale = float(returns.std()) or 1.0
+    family.anchor = scale * family.best.size**0.5 / len(returns) / (10 if world.log.markov else 1)
+    levels = []
+    for _ in range(2):
+        smooth = aim.sample(family.behaviour(family.best @ family.design)).smooth(Sides.NONE)
+
+        def objective(step: np.ndarray, smooth: Any = smooth) -> tuple[float, np.ndarray]:
+            weights = family.best + step @ family.whitener
+            outputs, pull = family.outputs(weights @ family.design, 0.0)
+            tape = Tape(outputs, 0.0, {})
+            (gain, back), (drag, slopes) = smooth(tape), family.drag(weights)
+            back(-1.0)
+            levels.append(drag - gain)
+            return (levels[-1] - levels[0]) / scale, (
+                pull(tape.gradient()) @ family.design.T + slopes
+            ) @ family.whitener.T / scale
+
+        family.best = family.best + minimise(objective, np.zeros_like(family.best), 30, 1e-3) @ family.whitener
+    family.floor, family.worth = levels[-1], max(levels[0] - levels[-1], 0.05 * scale)

@@ -1,0 +1,84 @@
+"""Re-checks a deployed model: an audit of its answers on newer rows, under its certificate's rules and settings."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import pandas as pd
+
+from seldonian_core.data.columns import listed, prepare, quoted, text_key, unique_names
+from seldonian_core.errors import InputError
+from seldonian_core.models.model import Model, Predictor
+from seldonian_core.models.scoring import surprise_notes
+from seldonian_core.qsa.results import Result
+from seldonian_core.qsa.settings import Rule, Settings
+
+DRIFTED = 0.25  # standard deviations
+_BEYOND_CHANCE = 3.0
+
+
+def certified_settings(model: Model) -> Settings:
+    try:
+        saved: dict[str, Any] = dict(model.certificate["settings"])
+        # JSON has no infinity, so an open end was saved as null.
+        saved["ranges"] = {
+            name: (-math.inf if low is None else low, math.inf if high is None else high)
+            for name, (low, high) in saved["ranges"].items()
+        }
+        rules = msgspec.convert(model.certificate["rules"], tuple[Rule, ...])
+        return replace(msgspec.convert(saved, Settings), rules=rules)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError("This model's certificate is missing or damaged. Export the model again.") from error
+
+
+def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, Settings]:
+    """The table with the model's answers added, and the settings of their audit."""
+    if not isinstance(model, Model):
+        raise InputError(f"Give a certified model, from a result or from load_model, not {quoted(model)}.")
+    if not isinstance(model, Predictor):
+        raise InputError("Only a model that predicts can be re-checked. For a policy, train again on the newer log.")
+    old, answers, table = certified_settings(model), model.predict(table), prepare(table)
+    present = set(map(text_key, table.columns))
+    if missing := [
+        name for name in (model.target.column, old.unit, old.weight) if name and text_key(name) not in present
+    ]:
+        raise InputError(
+            f"A re-check needs columns that this table lacks: {listed(missing)}. Add them, or correct their names."
+        )
+
+    def if_present(name: str | None) -> str | None:
+        return name if name and text_key(name) in present else None
+
+    column = unique_names([*table.columns, "model's prediction"])[-1]
+    target, costs = model.target, old.costs or {}
+    settings = Settings(
+        "audit",
+        old.rules,
+        old.delta,
+        old.method,
+        ranges={name: span for name, span in old.ranges.items() if if_present(name) or name not in (old.inputs or ())},
+        formulas=old.formulas,
+        added=(column,),
+        unit=old.unit,
+        weight=old.weight,
+        time=if_present(old.time),
+        target=old.target,
+        positive=target.labels[-1] if len(target.labels) == 2 and not target.threshold else None,
+        current=if_present(old.current),
+        objective=old.objective,
+        costs=old.costs if all(if_present(cost) for cost in costs.values() if isinstance(cost, str)) else None,
+        prediction=column,
+    )
+    return prepare(table.assign(**{column: answers})), settings
+
+
+def with_drift(result: Result, model: Model, table: pd.DataFrame) -> Result:
+    drift = model.features.encoder.drift(model.features.inputs_of(table))
+    moved = [name for name, size in drift.items() if size >= max(DRIFTED, _BEYOND_CHANCE / math.sqrt(len(table)))]
+    note = (
+        f"These inputs have drifted since the model was trained: {listed(moved)}."
+        if moved
+        else "No input has clearly drifted since the model was trained."
+    )
+    return replace(result, drift=drift, notes=(note, *surprise_notes(model, table), *result.notes))
