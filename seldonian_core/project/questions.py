@@ -99,6 +99,9 @@ def answer_sample_question(project: Project, includes_earlier: bool) -> None:
 
 def open_question(project: Project) -> str | None:
     """The first question that must be answered before any row is read."""
+    target = project.work.choices.target
+    if target is not None and project.work.answers.get("threshold for") == target:
+        return f"At what threshold is {quoted(target)} a yes?"
     for question in role_questions(project):
         if answer_to(project, question) is None:
             return question.text

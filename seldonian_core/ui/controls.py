@@ -43,7 +43,7 @@ def refresh() -> NoReturn:
     st.rerun()
 
 
-def _control(widget: Callable[..., Any], label: str, value: Any, key: str | None, **options: Any) -> Any:
+def _control(widget: Callable[..., Any], label: str, value: Any, key: str | None, /, **options: Any) -> Any:
     key = key or label
     value = pending().get(key, value)
     if key not in st.session_state or st.session_state[key] != value:

@@ -10,7 +10,7 @@ from seldonian_core.project.project import Project
 from seldonian_core.ui.controls import button, pick, refresh
 from seldonian_core.ui.data_aim import aim_form
 from seldonian_core.ui.shell import Step, go_to
-from seldonian_core.ui.text import plain, say, warn
+from seldonian_core.ui.text import caption, plain, say, warn
 
 
 def table_questions(project: Project) -> None:
@@ -82,4 +82,4 @@ def continue_button(project: Project) -> None:
             refresh()
         go_to(Step.RULES)
     if waiting:
-        st.caption("Answer the questions above first.")
+        caption(f"Answer this first: {waiting}")

@@ -12,7 +12,8 @@ from seldonian_core.rules.mistakes import RuleError
 
 # Emoji codes, bare links and arrows are found after escapes are undone, so those are cut in two by an empty span.
 _SEAMS = re.compile(r"(?<=:)(?=\S)|(?<=@)|(?<=www)(?=\.)|(?<=[<>~-])(?=[-=>])", re.IGNORECASE)
-_PUNCTUATION = re.compile(r"[!#$&*+\-.:<=>@\[\\\]^_`{|}~)]")
+# No more is escaped than must be, since a screen reader is given a label with its escapes.
+_PUNCTUATION = re.compile(r"[#$&*<\[\\\]_`|~]|:$|^[-+=>]|(?<=\d)[.)](?=\s|$)")
 
 
 def plain(text: object) -> str:

@@ -35,7 +35,7 @@ class Server:
     def running(self):
         command = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
         command += [f"--server.port={self.port}", "--server.headless=true"]
-        environment = os.environ | {"SELDONIAN_STUDIO_HOME": str(self.home)}
+        environment = os.environ | {"SELDONIAN_STUDIO_HOME": str(self.home), "STREAMLIT_LOGGER_ENABLE_RICH": "false"}
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, cwd=self.home, env=environment, stdout=log, stderr=log)
         try:
@@ -180,19 +180,27 @@ def own_server(tmp_path):
     return Server(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def window(browser):
+    """Shared by all tests for its cache. The app keeps nothing in the browser."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    context.set_default_timeout(20_000)
+    return context
+
+
 @pytest.fixture
-def open_tab(browser):
+def open_tab(window):
     """Opens a tab on a server. Every test fails if one of its tabs asks another host for anything."""
     users = []
 
     def open_tab(server, path="", dark=False):
-        context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme="dark" if dark else "light")
-        users.append(User(context, server))
+        users.append(User(window, server))
+        users[-1].page.emulate_media(color_scheme="dark" if dark else "light")
         return users[-1].visit(path)
 
     yield open_tab
     for user in users:
-        user.page.context.close()
+        user.page.close()
     assert all(user.hosts <= {"127.0.0.1", None} for user in users)
 
 

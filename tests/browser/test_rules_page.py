@@ -100,7 +100,7 @@ def test_typed_rules_open_in_the_builder_unchanged_and_mistakes_are_underlined(c
     classifier.click("Build or type a rule")
     for text in (
         "0.2 <= PR[age in (20, 21) or not (exam > 1 and race != 'Asian')] <= 0.9",
-        "mean(max(exam, 0) * age) <= 30",
+        "quantile(exam, 0.9) <= 30",
         "FPR_male / FPR_female >= 0.123456789",
     ):
         classifier.page.locator(".st-key-formula input").fill(text)

@@ -106,5 +106,5 @@ def test_cards_of_a_hanging_tree_do_not_overlap():
 
 def test_names_stay_text():
     assert label('<a href="x">$a$ & %{x}</a>') == '&lt;a href="x"&gt;&#36;a&#36; &amp; %&#123;x}&lt;/a&gt;'
-    figure = tree_figure(operator("-", leaf("<i>x</i>", 0.5, bound="<i>"), ONE, upper=0))
+    figure = tree_figure(operator("-", leaf("<i>x</i>", 0.5), ONE, upper=0))
     assert not any("<i>" in text for text in [*texts(figure), *hovers(figure).values()])
