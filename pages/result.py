@@ -2,15 +2,29 @@ import streamlit as st
 
 from seldonian_core.ui.evidence import rule_evidence
 from seldonian_core.ui.remedies import diagnosis, fix_buttons, new_sample_button, price_of_rules
-from seldonian_core.ui.shell import Step, require_step
-from seldonian_core.ui.train_steps import test_in_progress
-from seldonian_core.ui.training import chosen_run, is_current, mark_if_out_of_date
-from seldonian_core.ui.verdict import audit_rates, comparison, earlier_runs, grounds, repair_offer, verdict
+from seldonian_core.ui.shell import Step, next_step_link, require_step
+from seldonian_core.ui.text import inform
+from seldonian_core.ui.train_steps import show_running_test
+from seldonian_core.ui.training import is_current, mark_if_out_of_date, opened_run
+from seldonian_core.ui.verdict import (
+    audit_rates,
+    comparison,
+    earlier_runs,
+    grounds,
+    learnt_policy,
+    repair_offer,
+    verdict,
+)
 
 project = require_step(Step.RESULT)
-if test_in_progress(project):
+if show_running_test(project):
     st.stop()
-run = chosen_run(project, "Result")
+run = opened_run(project)
+if run is None:
+    st.title("Result")
+    inform("There is no result yet. First run the safety test on the Train page.")
+    next_step_link(Step.TRAIN, "Go to Train")
+    st.stop()
 result, current, audit = run.result, is_current(project, run), run.result.settings.job == "audit"
 kept = all(rule.passed for rule in result.rules)
 
@@ -27,6 +41,7 @@ with st.container():
         new_sample_button(project, primary=True)
 if kept:
     comparison(result)
+    learnt_policy(result)
 st.subheader("The evidence", anchor=False)
 rule_evidence(result, f"{project.id}-{run.number}")
 audit_rates(result)

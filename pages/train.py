@@ -2,12 +2,12 @@ import streamlit as st
 
 from seldonian_core.ui.shell import Step, require_step
 from seldonian_core.ui.text import messages
-from seldonian_core.ui.train_steps import audit_step, more_options, test_in_progress, training_steps
+from seldonian_core.ui.train_steps import audit_step, more_options, show_running_test, training_steps
 
 project = require_step(Step.TRAIN)
 audit = project.work.choices.job == "audit"
 st.title("Audit the model" if audit else "Rehearse, then certify")
-if not test_in_progress(project):
+if not show_running_test(project):
     with st.container(), messages():
         (audit_step if audit else training_steps)(project)
     more_options(project)

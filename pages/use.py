@@ -1,10 +1,15 @@
 import streamlit as st
 
+from seldonian_core.ui.deploying import file_model, model_opener, model_tabs, project_model
 from seldonian_core.ui.shell import Step, require_step
-from seldonian_core.ui.training import chosen_run
 
-project = require_step(Step.USE)
-run = chosen_run(project, "Use")
+# A model file can be used with no table and no rules, so this page waits for no earlier step.
+project = require_step(Step.PROJECTS)
 st.title("Use the model")
-if run.result.model is not None:
-    st.download_button("Download the model", run.result.model.to_json(), "model.json", "application/json")
+if (model := file_model()) is not None:
+    model_tabs(project, model, None)
+else:
+    run = project_model(project)
+    if run and run.result.model:
+        model_tabs(project, run.result.model, run)
+    model_opener()

@@ -8,6 +8,7 @@ _HOMES = {
     "train": "api",
     "audit": "api",
     "train_policy": "api",
+    "recheck": "api",
     "read_table": "data.reading",
     "load_model": "models.loading",
     "InputError": "errors",

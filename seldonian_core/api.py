@@ -12,11 +12,12 @@ from seldonian_core.data.columns import prepare, quoted
 from seldonian_core.data.target import Label
 from seldonian_core.errors import InputError
 from seldonian_core.explain.explained import explained_audit, explained_test
-from seldonian_core.models.model import Predictor
+from seldonian_core.models.model import Model, Predictor
 from seldonian_core.qsa.audit import audit_split
 from seldonian_core.qsa.jobs import make_problem
 from seldonian_core.qsa.prediction import Preprocessor
 from seldonian_core.qsa.problem import Functions
+from seldonian_core.qsa.recheck import as_audit, with_drift
 from seldonian_core.qsa.rehearsal import rehearse
 from seldonian_core.qsa.results import Result
 from seldonian_core.qsa.settings import Rule, Settings
@@ -145,6 +146,17 @@ def train_policy(
     return run(arguments.pop("log"), "policy", arguments)
 
 
+def recheck(model: Model, table: pd.DataFrame, *, variables: Variables | None = None) -> Result:
+    """Audits a certified model on newer labelled rows, under the rules and settings of its certificate.
+
+    Each rule's `verdict` says whether it still holds, and `drift` how far each input has moved.
+    variables: the functions that its rules name, since a model file holds no code.
+    """
+    functions = read_arguments("audit", {"variables": variables})[1]
+    scored, settings = as_audit(model, table)
+    return with_drift(_result(scored, settings, functions), model, scored)
+
+
 def at_least(column: str, threshold: float | None) -> str:
     from seldonian_core.rules.printing import to_text
     from seldonian_core.rules.syntax import Column, Compare, Number
@@ -159,9 +171,14 @@ def run(table: pd.DataFrame, job: Any, arguments: dict[str, Any], preprocessor: 
     if isinstance(current, Predictor):
         table = table.assign(**{_CURRENT: current.predict(table)})
         arguments |= {"current": _CURRENT, "added": (_CURRENT,)}
-    settings, functions = read_arguments(job, arguments)
+    return _result(table, *read_arguments(job, arguments), preprocessor)
+
+
+def _result(
+    table: pd.DataFrame, settings: Settings, functions: Functions, preprocessor: Preprocessor | None = None
+) -> Result:
     problem = make_problem(table, settings, functions, preprocessor)
-    if job == "audit":
+    if settings.job == "audit":
         splitter = Splitter(problem)
         result = explained_audit(problem, splitter, audit_split(splitter))
     else:

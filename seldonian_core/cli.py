@@ -31,6 +31,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.command is None:
         return open_app(options.port, not options.no_browser)
     try:
+        if options.command in ("predict", "recheck"):
+            from seldonian_core.commands import using
+
+            return (using.predict if options.command == "predict" else using.recheck)(options)
         from seldonian_core.commands.running import run
 
         return run(options)

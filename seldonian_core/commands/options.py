@@ -68,6 +68,10 @@ def _add_testing(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("your own base variables").add_argument
     add("--formula", type=_named, action="append", default=[], metavar="NAME=FORMULA", help="a formula to use by name")
     add("--functions", metavar="FILE.py", help="a Python file whose functions become base variables")
+    _add_rows(parser)
+
+
+def _add_rows(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("rows that look like earlier ones").add_mutually_exclusive_group().add_argument
     add("--same-rows", action="store_const", const=True, dest="includes_earlier", help="the table includes them")
     add("--new-sample", action="store_const", const=False, dest="includes_earlier", help="these are other cases")
@@ -97,6 +101,22 @@ def _add_training(parser: argparse.ArgumentParser) -> None:
     add("--estimator", help="ordinary, per_decision or doubly_robust")
 
 
+def _add_using(commands: Any) -> None:
+    predict = commands.add_parser("predict", help="score a table with an exported model")
+    recheck = commands.add_parser("recheck", help="test an exported model on newer labelled rows", epilog=_STATUS)
+    for parser in (predict, recheck):
+        parser.add_argument("model", help="a model.json")
+        parser.add_argument("data", help="a CSV, TSV, xlsx or Parquet file")
+    predict.add_argument("--out", metavar="FILE", help="write the CSV there, in place of printing it")
+    predict.add_argument("--drivers", action="store_true", help="add how far each input moved each answer")
+    predict.add_argument("--scores", action="store_true", help="add the score behind a yes or no; it is not certified")
+    add_reading(predict)
+    recheck.add_argument("--json", action="store_true", help="print the result as JSON")
+    recheck.add_argument("--out", metavar="DIR", help="write recheck.html there")
+    recheck.add_argument("--functions", metavar="FILE.py", help="the Python file whose functions the rules name")
+    _add_rows(recheck)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="seldonian-studio", description="With no command, it opens the app.")
     parser.add_argument("--port", type=int, help="the port to listen on, on this machine only")
@@ -113,4 +133,5 @@ def build_parser() -> argparse.ArgumentParser:
     audit.add_argument("--fitted-here", action="store_const", const=True, help="it was fitted on these rows")
     audit.add_argument("--holdback", type=float, metavar="SHARE", help="leave this share unread, for a repair")
     _add_testing(audit)
+    _add_using(commands)
     return parser

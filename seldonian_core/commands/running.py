@@ -4,6 +4,7 @@ import json
 import runpy
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,13 @@ def run(options: Namespace) -> int:
     return run_on(table, settings, functions, options)
 
 
-def run_on(table: pd.DataFrame, settings: Settings, functions: Functions, options: Namespace) -> int:
+def run_on(
+    table: pd.DataFrame,
+    settings: Settings,
+    functions: Functions,
+    options: Namespace,
+    amend: Callable[[Result], Result] = lambda result: result,
+) -> int:
     folder = _out_folder(options.out)
     ledger = open_ledger(Store(), table, settings)
     if options.includes_earlier is not None:
@@ -64,10 +71,10 @@ def run_on(table: pd.DataFrame, settings: Settings, functions: Functions, option
             else rehearsal_text(rehearsal, workflow.standing)
         )
         return 0
-    result = workflow.certify()
+    result = amend(workflow.certify())
     print(json.dumps(result_json(result), indent=1, allow_nan=False) if options.json else result_text(result))
     if folder is not None:
-        _write(result, folder)
+        _write(result, folder, rechecked=options.command == "recheck")
     return EXIT_STATUS[result.status]
 
 
@@ -81,15 +88,16 @@ def _out_folder(name: str | None) -> Path | None:
     return None if name is None else Path(name)
 
 
-def _write(result: Result, folder: Path) -> None:
+def _write(result: Result, folder: Path, rechecked: bool) -> None:
+    """A re-check leaves the model and its own report as they are."""
     from seldonian_core.figures.report import report_html
 
     model = folder / "model.json"
     try:
-        (folder / "report.html").write_text(report_html(result), encoding="utf-8")
+        (folder / ("recheck.html" if rechecked else "report.html")).write_text(report_html(result), encoding="utf-8")
         if result.model is not None:
             result.model.save(model)
-        elif model.exists():
+        elif model.exists() and not rechecked:
             # An earlier run's model must neither be lost nor sit beside this report as if it were this run's.
             kept = next(path for n in range(1, 10_000) if not (path := folder / f"model.earlier-{n}.json").exists())
             print(f"note: An earlier run's model is now {model.rename(kept)}.", file=sys.stderr)

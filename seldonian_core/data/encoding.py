@@ -88,6 +88,12 @@ class Encoder:
         found = [feature.surprise(values) for feature, values in columns]
         return [surprise for surprise in found if surprise.unseen or surprise.blank or surprise.outside]
 
+    def drift(self, frame: pd.DataFrame) -> dict[str, float]:
+        """How far each input has moved from the candidate rows, in standard deviations, furthest first."""
+        columns = zip(self.features, _columns(frame, self.inputs), strict=True)
+        moved = {feature.column: feature.drift(values) for feature, values in columns}
+        return dict(sorted(moved.items(), key=lambda pair: -pair[1]))
+
     def to_json(self) -> dict[str, Any]:
         return {"features": [feature.to_json() for feature in self.features], "unused": list(self.unused)}
 

@@ -27,6 +27,12 @@ class Surprise:
     outside: int = 0
 
 
+def share_shift(before: Any, after: Any) -> float:
+    """The largest change among these shares, in standard deviations."""
+    both = (before + after) / 2
+    return float(np.max(np.abs(after - before) / np.sqrt(np.maximum(both * (1 - both), 0.01))))
+
+
 @dataclass(frozen=True)
 class NumberFeature:
     """A number or a date (in days), standardised. A blank counts as the mean, and is marked if blanks were seen."""
@@ -83,6 +89,13 @@ class NumberFeature:
         slack = FAR_OUTSIDE * (self.high - self.low)
         outside = (numbers < self.low - slack) | (numbers > self.high + slack)
         return Surprise(self.column, blank=int(np.isnan(numbers).sum()), outside=int(outside.sum()))
+
+    def drift(self, values: Values) -> float:
+        """How far the mean, or the share of blanks, has moved from the candidate rows', in standard deviations."""
+        numbers = self._numbers(values)
+        known = numbers[~np.isnan(numbers)]
+        moved = abs(float(known.mean()) - self.mean) / self.scale if len(known) and self.scale else 0.0
+        return max(moved, share_shift(self.blank_share, 1 - len(known) / len(numbers)))
 
     def to_json(self) -> dict[str, Any]:
         numbers = [self.mean, self.scale, self.low, self.high, self.blank_share]
@@ -143,6 +156,12 @@ class CategoryFeature:
     def surprise(self, values: Values) -> Surprise:
         codes, levels = self._levels(values)
         return Surprise(self.column, unseen=int((levels[codes] < 0).sum()), blank=int((codes < 0).sum()))
+
+    def drift(self, values: Values) -> float:
+        """That of the level whose share has moved most. Unseen values count as rare ones."""
+        codes, levels = self._levels(values)
+        counts = np.bincount(np.where(levels < 0, len(self.common), levels)[codes], minlength=len(self.shares))
+        return share_shift(np.array(self.shares), counts / len(codes))
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import plotly.graph_objects as go
@@ -123,7 +124,7 @@ def margin_figure(rule: RuleResult, dark: bool = False) -> go.Figure:
 def price_figure(curve: Sequence[Price], limit: float, yardstick: Yardstick, dark: bool = False) -> go.Figure:
     """Quality against a rule's limit. A clicked point's `x` is its limit."""
     colours, limits = palette(dark), [price.limit for price in curve]
-    edges = [limits[0], *((low + high) / 2 for low, high in zip(limits, limits[1:], strict=False)), limits[-1]]
+    edges = [limits[0], *((low + high) / 2 for low, high in pairwise(limits)), limits[-1]]
     likely = [price.chance >= LIKELY for price in curve]
     line = go.Scatter(
         x=limits,

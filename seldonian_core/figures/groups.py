@@ -14,7 +14,7 @@ from seldonian_core.qsa.results import GroupRate
 MOST_GROUPS = 60
 
 
-def _rows(names: Sequence[object]) -> dict[str, object]:
+def rows_of(names: Sequence[object]) -> dict[str, object]:
     """Rows go by number, since two names may be cut to the same text."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name, 44, 1) + "  " for name in names]}
     return {"range": [len(names) - 0.4, -0.6], "fixedrange": True, "zeroline": False, **ticks}
@@ -50,7 +50,7 @@ def rates_figure(rates: Sequence[GroupRate], dark: bool = False) -> go.Figure:
         dark,
         70 + 24 * len(rates),
         xaxis=axis(measure_words(measure), tickformat=".0%" if rate_like else None),
-        yaxis=_rows([rate.group for rate in rates]),
+        yaxis=rows_of([rate.group for rate in rates]),
         showlegend=False,
     )
     return go.Figure(traces, layout)
@@ -67,30 +67,6 @@ def drivers_figure(pushes: pd.Series, toward: str, dark: bool = False) -> go.Fig
         hovertemplate="%{x:+.3g}<extra></extra>",
     )
     layout = base_layout(
-        dark, 70 + 28 * len(pushes), xaxis=axis(toward, zeroline=True), yaxis=_rows(list(pushes.index))
+        dark, 70 + 28 * len(pushes), xaxis=axis(toward, zeroline=True), yaxis=rows_of(list(pushes.index))
     )
     return go.Figure([bars], layout)
-
-
-def policy_figure(chances: pd.DataFrame, dark: bool = False) -> go.Figure:
-    """A heat map with a row for each situation and a column for each action."""
-    colours = palette(dark)
-    ticks = {"tickvals": list(range(chances.shape[1])), "ticktext": [label(name, 10, 2) for name in chances.columns]}
-    cells = go.Heatmap(
-        z=chances.to_numpy(),
-        zmin=0,
-        zmax=1,
-        colorscale=[[0, colours.card], [1, colours.series[0]]],
-        showscale=False,
-        texttemplate="%{z:.0%}",
-        hoverinfo="skip",
-        xgap=2,
-        ygap=2,
-    )
-    layout = base_layout(
-        dark,
-        70 + 26 * len(chances),
-        xaxis=axis("Action", side="top", showgrid=False, **ticks),
-        yaxis=_rows(list(chances.index)) | {"showgrid": False},
-    )
-    return go.Figure([cells], layout)

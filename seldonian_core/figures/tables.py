@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from seldonian_core.qsa.recheck import DRIFTED
 from seldonian_core.qsa.results import Findings, GroupChange
 from seldonian_core.qsa.wording import confidence, figure, quality_text
 from seldonian_core.rules.measures import MEASURES
 
-_MOST_DRIFTED = 8
+_MOST_DRIFTED, _MOST_WARNINGS = 8, 3
 
 
 def table_html(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -74,10 +75,11 @@ def comparison_table(result: Findings) -> str:
 
 def price_text(result: Findings) -> str:
     """What the rules cost, from the comparison."""
+    name = result.yardstick.name
     qualities = {one.role: quality_text(one.quality, result.yardstick) for one in result.comparison}
     if "unconstrained" not in qualities:
         return ""
-    return f"{result.yardstick.name} is {qualities['model']} with the rules, and {qualities['unconstrained']} without them."
+    return f"{name} is {qualities['model']} with the rules, and {qualities['unconstrained']} without them."
 
 
 def distinct_changes(result: Findings) -> list[GroupChange]:
@@ -91,6 +93,13 @@ def worse_off(result: Findings) -> list[str]:
         for change in distinct_changes(result)
         if change.worse
     ]
+
+
+def cautions(result: Findings) -> list[str]:
+    """How a model that keeps its rules may still disappoint: by being trivial, or by making a group worse off."""
+    if not all(rule.passed for rule in result.rules):
+        return []
+    return [line for line in (result.useless, *worse_off(result)[:_MOST_WARNINGS]) if line]
 
 
 def groups_table(result: Findings) -> str:
@@ -156,8 +165,12 @@ def rates_table(result: Findings, measure: str) -> str:
     return table_html([*head, "Ratio to best"], rows)
 
 
+def rates_note(result: Findings) -> str:
+    return f"Each range holds with {confidence(result.settings.delta)} confidence on its own, not all together."
+
+
 def drift_words(size: float) -> str:
-    return "little" if size < 0.1 else "somewhat" if size < 0.25 else "a lot"
+    return "little" if size < 0.1 else "somewhat" if size < DRIFTED else "a lot"
 
 
 def drift_table(drift: dict[str, float]) -> str:
@@ -179,7 +192,8 @@ def row_facts(result: Findings) -> list[str]:
         if period:
             lines.append(f"The {name} rows run from {period[0]} to {period[1]}.")
     if settings.job != "audit":
-        lines.append(f"The {settings.model} model reads: {', '.join(settings.inputs or ()) or 'no column'}.")
+        reader = "policy" if settings.job == "policy" else f"{settings.model} model"
+        lines.append(f"The {reader} reads: {', '.join(settings.inputs or ()) or 'no column'}.")
     if settings.select is not None:
         lines.append(
             f"It says yes to about the top {settings.select * 100:g}%. The cut-off was frozen on the candidate rows, "

@@ -103,7 +103,7 @@ class Predictor(Model):
         default the likeliest) over the others. For a linear model a row's drivers add up to its distance from average.
         """
         trees, sources = self.features.trees, np.array(self.features.encoder.sources)
-        encoded = self.features.encoded(frame)
+        encoded = self.features.encoder.transform(self.features.read(frame))
 
         def scores() -> np.ndarray:
             return self.weights @ stacked(encoded, trees.scores(encoded) if trees else None)

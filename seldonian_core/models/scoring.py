@@ -1,12 +1,12 @@
 """Scores a user's table with a shipped model, for the app and the command line alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import quoted, spelling, unique_names
+from seldonian_core.data.columns import quoted, unique_names
 from seldonian_core.data.features import CategoryFeature, Feature
 from seldonian_core.errors import InputError
 from seldonian_core.models.model import Model, Predictor
@@ -41,7 +41,7 @@ def score_table(model: Any, table: pd.DataFrame, scores: bool = False, drivers: 
     answers = model.predict(table)
     if not isinstance(model, Predictor):
         chances = model.probabilities(table)
-        columns = {"action": answers} | {f"chance of {spelling(name)}": own.to_numpy() for name, own in chances.items()}
+        columns = {"action": answers} | {f"chance of {name}": own.to_numpy() for name, own in chances.items()}
         return Scored(pd.DataFrame(columns), surprise_notes(model, table))
     columns = {"prediction": answers} | ({SCORE_COLUMN: model.scores(table)[0]} if scores else {})
     if drivers:
@@ -59,7 +59,7 @@ def drivers_of(model: Predictor, rows: pd.DataFrame, answers: np.ndarray) -> pd.
 
 def surprise_notes(model: Model, table: pd.DataFrame) -> list[str]:
     notes = []
-    for surprise in model.features.encoder.surprises(model.features.inputs_of(table)):
+    for surprise in model.features.encoder.surprises(model.features.read(table)):
         for count, what in (
             (surprise.unseen, "a category that the model never saw, which counts as average"),
             (surprise.outside, "a value far outside the range that the model learnt from"),
@@ -68,6 +68,15 @@ def surprise_notes(model: Model, table: pd.DataFrame) -> list[str]:
             if count:
                 notes.append(f"{quoted(surprise.column)}: {count:,} {'row has' if count == 1 else 'rows have'} {what}.")
     return notes
+
+
+def by_joint_state(model: Any) -> Any:
+    """The same model on the encoder's own columns. They differ for a policy that is a table of states."""
+    return replace(model, features=replace(model.features, table_of=()))
+
+
+def input_name(model: Model, feature: Feature) -> str:
+    return " | ".join(model.features.table_of) or feature.column
 
 
 def feature_value(feature: Feature, number: float) -> Any:

@@ -76,6 +76,17 @@ def find_standing(ledger: Ledger, known: Recognition, key: str, sequence: str | 
     return Standing("fresh", known)
 
 
+def usable_rows(ledger: Ledger) -> np.ndarray:
+    """Marks the rows that may be looked at freely: those read or spent, but for the safety rows of an unfinished plan."""
+    known = ledger.recognise()
+    usable = ~known.fresh
+    for first in known.attempts:
+        if not first.plan and known.tries_left(first):
+            safety = ledger.safety_rows(first)
+            usable &= ~(known.spent if safety is None else safety)
+    return usable
+
+
 def describe_attempts(attempts: list[Attempt]) -> tuple[str, ...]:
     """One line for each test on these rows, and their total chance of a false certificate."""
     lines = []

@@ -35,7 +35,7 @@ def _measures(problem: Problem) -> list[Measure]:
     return [one for one in measures if problem.vocabulary.target is not None or not needs_actual(MEASURES[one.name])]
 
 
-def _groupings(problem: Problem) -> list[Grouping]:
+def named_groupings(problem: Problem) -> list[Grouping]:
     named = {
         node.column.name: Grouping(node.column, edges=node.edges)
         for check in problem.checks
@@ -50,7 +50,7 @@ def _groupings(problem: Problem) -> list[Grouping]:
 
 
 def group_rates(problem: Problem, rows: Rows, predictions: np.ndarray) -> tuple[GroupRate, ...]:
-    groupings, measures = _groupings(problem), _measures(problem)
+    groupings, measures = named_groupings(problem), _measures(problem)
     found = _rates(problem, (), [("Everyone", np.ones(len(rows), bool))], rows, predictions, measures)
     for by in (by for size in range(1, len(groupings) + 1) for by in combinations(groupings, size)):
         try:

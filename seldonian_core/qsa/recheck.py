@@ -74,7 +74,7 @@ def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, Settings]
 
 
 def with_drift(result: Result, model: Model, table: pd.DataFrame) -> Result:
-    drift = model.features.encoder.drift(model.features.inputs_of(table))
+    drift = model.features.encoder.drift(model.features.read(table))
     moved = [name for name, size in drift.items() if size >= max(DRIFTED, _BEYOND_CHANCE / math.sqrt(len(table)))]
     note = (
         f"These inputs have drifted since the model was trained: {listed(moved)}."

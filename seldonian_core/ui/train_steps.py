@@ -15,8 +15,9 @@ from seldonian_core.qsa.problem import MAX_TRIES
 from seldonian_core.qsa.ranges import missing_ranges
 from seldonian_core.qsa.results import Result
 from seldonian_core.qsa.wording import chance_text, counted
+from seldonian_core.rules.english import describe
 from seldonian_core.ui import background
-from seldonian_core.ui.controls import number, percent, pick, refresh, tick
+from seldonian_core.ui.controls import button, number, percent, pick, refresh, tick
 from seldonian_core.ui.data_columns import range_form
 from seldonian_core.ui.evidence import rule_evidence
 from seldonian_core.ui.labelling import safety_labelling
@@ -28,7 +29,7 @@ from seldonian_core.ui.training import EXTRAS, Rehearsed, current_workflow, rehe
 _HAND_SHARE = 0.4
 
 
-def test_in_progress(project: Project) -> bool:
+def show_running_test(project: Project) -> bool:
     """Shows a safety test that is under way, and opens its result once it has ended."""
     job = background.find("test", project.id)
     if job is None:
@@ -49,7 +50,7 @@ def test_in_progress(project: Project) -> bool:
 
 def _start_test(project: Project, workflow: Workflow, rehearsed: Rehearsed | None) -> None:
     def work(job: background.Job[Any]) -> Result:
-        return workflow.certify(rehearsed and rehearsed.reporting_to(job), job.say)
+        return workflow.certify(rehearsed.reporting_to(job) if rehearsed else None, job.say)
 
     background.drop_unfinished(*EXTRAS)
     background.start("test", project.id, work)
@@ -75,7 +76,7 @@ def _test_button(project: Project, workflow: Workflow, rehearsed: Rehearsed | No
         caption("It would probably spend the rows for nothing. Try a fix first: rehearsing is free.")
     with st.container(horizontal=True):
         urged = standing.kind == "repeat" or (likely and standing.certifiable)
-        if st.button(label, key="certify", type="primary" if urged else "secondary", icon=":material/verified:"):
+        if button(label, key="certify", type="primary" if urged else "secondary", icon=":material/verified:"):
             _start_test(project, workflow, rehearsed)
         if standing.kind == "exploratory" and likely:
             new_sample_button(project, primary=True)
@@ -93,8 +94,8 @@ def _ranges_are_stated(project: Project) -> bool:
 
 def audit_step(project: Project) -> None:
     st.markdown("An audit trains nothing. It tests these rules on the predictions in your table.")
-    rules = project.problem.checks
-    st.html(table_html(["Rule", "Name"], ((rule.text, rule.name) for rule in project.settings.rules[: len(rules)])))
+    for check in project.problem.checks:
+        st.markdown(f"- {plain(describe(check.statement, check.vocabulary))}")
     if _ranges_are_stated(project):
         _test_button(project, current_workflow(project), None)
 
@@ -112,14 +113,14 @@ def training_steps(project: Project) -> None:
         _chances(rehearsed)
     with second.container(border=True, height="stretch", key="safety-test", gap="xsmall"):
         st.markdown("**2. Safety test** · on rows that the model has never seen")
-        labelling = st.container() if workflow.standing.kind != "frozen" else None
-        if labelling is None or safety_labelling(project):
+        frozen = workflow.standing.kind == "frozen"
+        if frozen or safety_labelling(project):
             _test_button(project, workflow, rehearsed)
-    if labelling is None:
+    if frozen:
         safety_labelling(project)
     if rehearsed.explanation:
         diagnosis(rehearsed.explanation, rehearsed.rehearsal.split.rows)
-        if workflow.standing.kind != "frozen":
+        if not frozen:
             fix_buttons(project, rehearsed.explanation)
     elif rehearsed.foretold.useless:
         warn(f"It would probably pass, but be of little use. {rehearsed.foretold.useless}")
@@ -162,9 +163,7 @@ def more_options(project: Project) -> None:
         missing = [name for name in missing_ranges(problem) if name in problem.table.columns]
         if (missing or choices.ranges) and not (missing and problem.method.needs_ranges):
             if missing:
-                say(
-                    f"With no stated range for {listed(missing)}, a result assumes no values much larger than those seen."
-                )
+                say(f"Without a range for {listed(missing)}, a result assumes no values far beyond those seen.")
             range_form(project)
 
 

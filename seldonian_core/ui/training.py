@@ -16,8 +16,7 @@ from seldonian_core.qsa.results import Explanation, Result
 from seldonian_core.qsa.safety import predicted
 from seldonian_core.ui import background
 from seldonian_core.ui.background import Job
-from seldonian_core.ui.shell import Step, next_step_link
-from seldonian_core.ui.text import inform, warn
+from seldonian_core.ui.text import warn
 
 EXTRAS = ("fixes", "price")
 
@@ -78,16 +77,11 @@ def saved_runs(project: Project) -> list[Run]:
     return [read[run.id] for run in saved]
 
 
-def chosen_run(project: Project, title: str) -> Run:
-    """The run that the user opened, or else the latest. With none, it says what to do first and ends the page."""
+def opened_run(project: Project) -> Run | None:
+    """The run that the user opened, or else the latest."""
     runs = saved_runs(project)
-    if not runs:
-        st.title(title)
-        inform("There is no result yet. First run the safety test on the Train page.")
-        next_step_link(Step.TRAIN, "Go to Train")
-        st.stop()
     owner, count, number = st.session_state.get("opened run", (None, 0, 0))
-    return runs[number - 1] if (owner, count) == (project.id, len(runs)) else runs[-1]
+    return runs[number - 1] if (owner, count) == (project.id, len(runs)) else runs[-1] if runs else None
 
 
 def open_run(project: Project, run: Run) -> None:

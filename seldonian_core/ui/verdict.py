@@ -5,10 +5,14 @@ import streamlit as st
 from seldonian_core.data.writing import to_csv_bytes
 from seldonian_core.figures import tables
 from seldonian_core.figures.groups import MOST_GROUPS, rates_figure
+from seldonian_core.figures.policy import policy_figure, policy_table, situations
+from seldonian_core.figures.report import report_html
+from seldonian_core.models.policy import Policy
+from seldonian_core.models.scoring import input_name
 from seldonian_core.project.adopting import change_is_certifiable, start_repair
 from seldonian_core.project.project import Project
 from seldonian_core.qsa.results import Result
-from seldonian_core.qsa.wording import confidence, guarantee
+from seldonian_core.qsa.wording import guarantee
 from seldonian_core.ui.charts import show_figure
 from seldonian_core.ui.controls import pick, refresh
 from seldonian_core.ui.data_columns import range_form
@@ -17,18 +21,10 @@ from seldonian_core.ui.state import is_dark
 from seldonian_core.ui.text import caption, plain, say, warn
 from seldonian_core.ui.training import Run, current_workflow, open_run, saved_runs
 
-_MOST_WARNINGS = 3
 
-
-def report_button(result: Result) -> None:
-    def report() -> str:
-        from seldonian_core.figures.report import report_html
-
-        return report_html(result)
-
-    st.download_button(
-        "Download the report", report, "report.html", "text/html", icon=":material/description:", on_click="ignore"
-    )
+def report_button(result: Result, label: str = "Download the report", name: str = "report.html") -> None:
+    icon = ":material/description:"
+    st.download_button(label, lambda: report_html(result), name, "text/html", icon=icon, on_click="ignore")
 
 
 def verdict(result: Result) -> None:
@@ -37,7 +33,11 @@ def verdict(result: Result) -> None:
         report_button(result)
         if result.model is not None:
             next_step_link(Step.USE)
-    with st.container(key="verdict"):
+    headline(result)
+
+
+def headline(result: Result, key: str = "verdict") -> None:
+    with st.container(key=key):
         if result.passed:
             st.success(plain(result.headline), icon=":material/verified:")
         elif result.status == "exploratory":
@@ -48,9 +48,8 @@ def verdict(result: Result) -> None:
             # The title has already said the headline's first words.
             rest = result.headline.removeprefix(f"{tables.status_title(result)}: ")
             say(rest[0].upper() + rest[1:])
-    if all(rule.passed for rule in result.rules):
-        for line in ([result.useless] if result.useless else []) + tables.worse_off(result)[:_MOST_WARNINGS]:
-            warn(line)
+        if lines := tables.cautions(result):
+            warn("\n".join(lines))
 
 
 def comparison(result: Result) -> None:
@@ -62,6 +61,20 @@ def comparison(result: Result) -> None:
     parts[0].html(tables.comparison_table(result))
     if len(parts) > 1:
         parts[1].html(tables.groups_table(result))
+
+
+def learnt_policy(result: Result) -> None:
+    if not isinstance(policy := result.model, Policy):
+        return
+    st.subheader("What the policy does", anchor=False)
+    names = dict(enumerate(input_name(policy, feature) for feature in policy.features.encoder.features))
+    place = pick("As this varies", names, st.session_state.get("varied"), width=320) if len(names) > 1 else 0
+    st.session_state["varied"] = place
+    shown = situations(policy, place)
+    show_figure(policy_figure(shown, is_dark()), "policy")
+    caption(shown.note)
+    with st.expander("The same as a table", expanded=bool(policy.actions.ends)):
+        st.html(policy_table(shown))
 
 
 def audit_rates(result: Result) -> None:
@@ -83,7 +96,7 @@ def audit_rates(result: Result) -> None:
     rates = [rate for rate in result.rates if rate.measure == measure]
     show_figure(rates_figure(rates, is_dark()), "rates")
     more = f" The chart shows the first {MOST_GROUPS} groups." * (len(rates) > MOST_GROUPS)
-    caption(f"Each range holds with {confidence(result.settings.delta)} confidence on its own, not all together.{more}")
+    caption(tables.rates_note(result) + more)
     st.html(tables.rates_table(result, measure))
 
 

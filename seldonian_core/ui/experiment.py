@@ -1,0 +1,78 @@
+"""The Experiments page: the whole method, repeated on tables of several sizes."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from seldonian_core.data.writing import to_csv_bytes
+from seldonian_core.explain.experiments import Step, default_sizes, run_experiment
+from seldonian_core.figures.experiments import experiment_figure
+from seldonian_core.project.project import Project
+from seldonian_core.project.rows import workflow_of
+from seldonian_core.project.standing import usable_rows
+from seldonian_core.ui import background
+from seldonian_core.ui.charts import show_figure
+from seldonian_core.ui.controls import pick
+from seldonian_core.ui.state import is_dark
+from seldonian_core.ui.text import caption, say
+
+_TRIALS = {10: "10 (rough)", 30: "30", 100: "100", 300: "300 (slow)"}
+
+
+def experiment(project: Project) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        trials = pick("Trials at each size", _TRIALS, st.session_state.get("trials", 30), style="buttons")
+        st.session_state["trials"] = trials
+        if st.button("Run the experiment", type="primary", icon=":material/science:"):
+            _start(project, trials)
+    job = background.find("experiment", (project.id, project.key))
+    if job is None or not background.finished("experiment", "Running trials"):
+        return
+    steps, rows = job.value
+    problem = project.problem
+    # A trial fails if any rule is broken, and each rule has its own delta.
+    delta = min(sum(check.delta for check in problem.checks) * problem.settings.tries, 1.0)
+    say(_summary(steps))
+    show_figure(experiment_figure(steps, problem.task.yardstick, delta, is_dark()), "experiment")
+    caption(
+        f"Bands are 95% ranges, from {steps[0].trials} trials at each size. Tables were drawn from {rows:,} rows that "
+        "are already read or spent, which stand in for the future: each model is judged on them. Sizes beyond that "
+        "repeat rows, so take them as a guide."
+    )
+    figures = pd.json_normalize([_flat(step) for step in steps])
+    st.download_button("Download the figures", lambda: to_csv_bytes(figures), "experiment.csv", on_click="ignore")
+
+
+def _flat(step: Step) -> dict[str, Any]:
+    return {name: value if isinstance(value, int) else vars(value) for name, value in vars(step).items()}
+
+
+def _start(project: Project, trials: int) -> None:
+    workflow = workflow_of(project)
+
+    def work(job: background.Job[Any]) -> tuple[list[Step], int]:
+        if workflow.standing.kind == "fresh":
+            workflow.candidate_rows()
+        usable = usable_rows(workflow.ledger)
+        sizes = default_sizes(len(workflow.table))
+        return run_experiment(workflow.problem, usable, sizes, trials, job.count), int(usable.sum())
+
+    background.drop("experiment")
+    background.start("experiment", (project.id, project.key), work, wait=False, searches=False)
+
+
+def _summary(steps: list[Step]) -> str:
+    total = sum(step.trials for step in steps)
+    ours = round(sum(step.failure_rate.value * step.trials for step in steps))
+    free, last = steps[-1].unconstrained_failure_rate.value, steps[-1]
+    enough = next((step.rows for step in steps if step.solution_rate.value >= 0.8), None)
+    found = (
+        f"At {enough:,} rows, at least 80% of trials found a solution."
+        if enough
+        else "At no size did 80% of trials find a solution."
+    )
+    return (
+        f"With the rules, {ours:,} of {total:,} trials gave a model that breaks one. Without them, {free:.0%} did at "
+        f"{last.rows:,} rows. {found}"
+    )
