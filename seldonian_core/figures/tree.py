@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 
 from seldonian_core.figures.theme import base_layout, label, palette
 from seldonian_core.figures.tree_layout import Place, hang, indent, places, step_of
-from seldonian_core.qsa.wording import DOUBTS, confidence, counted, figure
+from seldonian_core.figures.tree_words import node_details, node_name, node_numbers
+from seldonian_core.qsa.wording import figure
 from seldonian_core.rules.propagation.trace import Node
 
 __all__ = ["KEY", "step_of", "tree_figure"]
@@ -18,18 +19,6 @@ KEY = (
     "its estimate. An arrow is an open end: that side was not needed. Bars with the same parent share a scale. "
     "The rule passes when the root's bar ends at or left of the dashed zero line."
 )
-_OPERATORS = {
-    "-": "minus (−)",
-    "+": "plus (+)",
-    "*": "times (×)",
-    "/": "divided by (÷)",
-    "**": "to the power of",
-    "abs": "size, ignoring sign (abs)",
-    "max": "highest (max)",
-    "min": "lowest (min)",
-    "gap": "gap: highest − lowest",
-    "ratio": "ratio: lowest ÷ highest",
-}
 _LETTER = 6.7  # pixels, at the size of a node's name
 Scale = Callable[[float], float]
 
@@ -158,10 +147,7 @@ class _Drawing:
 
     def _name(self, place: Place, letters: int) -> str:
         node = place.node
-        if node.kind == "operator":
-            name = _OPERATORS.get(node.label, node.label) + (f" · {node.group}" if node.group else "")
-        else:
-            name = node.label if len(node.label) <= 2 * letters - 8 or not node.group else _short(node)
+        name = node_name(node, 2 * letters - 8)
         note = ""
         if place is self.root and place.step <= self.steps:
             note = "✓ at most 0: passes" if node.upper <= 0 else "✗ not shown to be at most 0"
@@ -195,7 +181,7 @@ class _Drawing:
         if place is self.root:
             canvas.path(3, [at(0), at(0)], [y - 13, y + 11], color=colours.text, width=1.5, dash="3px,2px")
             canvas.write(at(0) + 4 / self.width, y - 7, "0", "right", size=11, color=colours.text)
-        canvas.write(sum(span) / 2, y + 18, _numbers(node), "center", size=12, color=colours.muted)
+        canvas.write(sum(span) / 2, y + 18, node_numbers(node), "center", size=12, color=colours.muted)
 
     def _folded(self, place: Place) -> None:
         estimates = [node.estimate for node in place.folded if math.isfinite(node.estimate)]
@@ -213,7 +199,7 @@ class _Drawing:
         """Unseen points along each node, so that all of it answers to hovering and clicking."""
         points = []
         for place in self.root.walk():
-            text, across = _details(place.node, place.step <= self.steps), place.right - place.left
+            text, across = node_details(place.node, place.step <= self.steps), place.right - place.left
             many = max(2, round(across * self.width / 60))
             level = (place.top + place.bottom) / 2
             points += [(place.left + across * (n + 0.5) / many, level, place.index, text) for n in range(many)]
@@ -239,42 +225,3 @@ def _scale(nodes: Sequence[Node], with_zero: bool = False) -> Scale:
     values += [0.0] if with_zero or not values else []
     low, high = min(values) / 2, max(values) / 2  # halved, so that their difference cannot overflow
     return lambda value: 0.14 + 0.72 * (value / 2 - low) / (high - low) if high > low else 0.5
-
-
-def _short(node: Node) -> str:
-    return f"{node.label.partition('[')[0]}: {node.group}"
-
-
-def _range(node: Node) -> str:
-    low, high = math.isfinite(node.lower), math.isfinite(node.upper)
-    if low and high:
-        return f"{figure(node.lower)} to {figure(node.upper)}"
-    if node.doubt or not (low or high):
-        return "no bound" if node.doubt else "no bound needed"
-    return f"at least {figure(node.lower)}" if low else f"at most {figure(node.upper)}"
-
-
-def _numbers(node: Node) -> str:
-    return f"◆ {figure(node.estimate)}  ·  {_range(node)}"
-
-
-def _details(node: Node, shown: bool) -> str:
-    lines = [f"<b>{label(node.words, 60, 4)}</b>"]
-    if node.kind == "constant":
-        return lines[0]
-    lines.append(label(node.text, 60, 3))
-    if not shown:
-        needed = [end for end, needs in (("lower", node.needs_lower), ("upper", node.needs_upper)) if needs]
-        return "<br>".join([*lines, f"Needs its {' and '.join(needed)} bound"] if needed else lines)
-    lines += [f"Estimate: {figure(node.estimate, 4)}", f"Interval: {_range(node)}"]
-    if node.doubt:
-        lines.append(label(f"No bound, because {DOUBTS[node.doubt]}", 60))
-    if node.rows is not None:
-        units = f" in {counted(node.units, 'unit')}" if node.units not in (None, node.rows) and node.units else ""
-        worth = f", worth about {figure(node.effective)} after weighting" if node.effective else ""
-        lines.append(f"From {counted(node.rows, 'row')}{units}{worth}")
-    if node.delta is not None:
-        lines.append(f"Confidence: {confidence(float(f'{node.delta:.3g}'))} (delta {node.delta:.3g})")
-    if node.bound:
-        lines.append(label(f"Bound: {node.bound}", 60))
-    return "<br>".join(lines)

@@ -9,12 +9,13 @@ import streamlit as st
 from seldonian_core.data.columns import spelling
 from seldonian_core.rules import conditions
 from seldonian_core.rules.conditions import STEPS, Clause, Comparison, Condition, Value
-from seldonian_core.rules.measures import ACTUAL, PREDICTION
+from seldonian_core.rules.measures import ACTUAL, ERROR, PREDICTION
 from seldonian_core.rules.syntax import Column, Syntax
 from seldonian_core.rules.vocabulary import Vocabulary
 from seldonian_core.ui.controls import day, including, number, pick, pick_many
 
 MOST_VALUES_LISTED = 1_000
+OUTCOMES = (PREDICTION, ACTUAL, ERROR, conditions.ERROR_SIZE)
 _JOINS = {
     ("and", False): "all of these hold",
     ("or", False): "any of these holds",
@@ -37,11 +38,11 @@ def first_clause(subject: Syntax, vocabulary: Vocabulary, place: int = 0) -> Cla
 
 
 def condition_builder(
-    condition: Condition, vocabulary: Vocabulary, key: str, *, outcomes: bool = True, nested: bool = False
+    condition: Condition, vocabulary: Vocabulary, key: str, *, without: tuple[Syntax, ...] = (), nested: bool = False
 ) -> Condition:
-    """Draws the condition and gives it back as edited. Without `outcomes`, new lines are about columns only."""
+    """Draws the condition and gives it back as edited. New lines are not about the subjects in `without`."""
     offered = conditions.subjects(vocabulary)
-    offered = {node: words for node, words in offered.items() if outcomes or isinstance(node, Column)}
+    offered = {node: words for node, words in offered.items() if node not in without}
     parts: list[Clause | Condition] = []
     with st.container(key=key, gap="xsmall", border=nested):
         if len(condition.parts) > 1 or condition.negated or condition.step or nested:
@@ -49,7 +50,7 @@ def condition_builder(
         for place, part in enumerate(condition.parts):
             own = f"{key}-{place}"
             if isinstance(part, Condition):
-                inner = condition_builder(part, vocabulary, own, outcomes=outcomes, nested=True)
+                inner = condition_builder(part, vocabulary, own, without=without, nested=True)
                 parts += [inner] if inner.parts else []
             elif clause := _line(part, offered, vocabulary, own, own_step=not condition.step):
                 parts.append(clause)

@@ -41,7 +41,7 @@ def _column_counts(project: Project) -> pd.DataFrame:
     def count() -> pd.DataFrame:
         table = project.file_table
         holds = [
-            listed(series.cat.categories, 4) if column_kind(series) == "category" else _KINDS[column_kind(series)]
+            listed(series.cat.categories, 3) if column_kind(series) == "category" else _KINDS[column_kind(series)]
             for _, series in table.items()
         ]
         return pd.DataFrame({"Column": table.columns, "Holds": holds, "Empty cells": table.isna().sum().to_numpy()})
@@ -58,7 +58,13 @@ def column_table(project: Project, ready: bool) -> None:
         blanks = [_blanks(use) if empty else "" for use, empty in zip(uses, frame["Empty cells"], strict=True)]
         frame = frame.assign(**{"What is done with them": blanks} if any(blanks) else {})
         frame.insert(1, "Role", uses)
-    st.dataframe(frame, hide_index=True, height=min(len(frame), 12) * 33 + 38, row_height=33)
+    st.dataframe(
+        frame,
+        hide_index=True,
+        height=min(len(frame), 12) * 33 + 38,
+        row_height=33,
+        column_config={"Holds": st.column_config.TextColumn(width="large")},
+    )
 
 
 def _blanks(role: str) -> str:
@@ -215,7 +221,8 @@ def row_preview(project: Project) -> None:
         index = candidate_index(project)
         st.dataframe(project.file_table.take(index[:_ROWS_SHOWN]), hide_index=True, height=300)
         caption(
-            f"From the {counted(len(index), 'candidate row')}, which the model learns from. The rest stay unseen for the safety test."
+            f"From the {counted(len(index), 'candidate row')}, which the model learns from. "
+            "The rest stay unseen for the safety test."
         )
     else:
         st.caption("Some rows are kept unseen for the safety test. Rows that are shown can never be among them.")

@@ -24,9 +24,8 @@ def is_workable(project: Project) -> bool:
         except InputError:
             unfit += 1
     if unfit:
-        warn(
-            f"{'One rule no longer fits' if unfit == 1 else f'{unfit} rules no longer fit'} this table. The Rules page says why."
-        )
+        subject = "One rule no longer fits" if unfit == 1 else f"{unfit} rules no longer fit"
+        warn(f"{subject} this table. The Rules page says why.")
     return True
 
 

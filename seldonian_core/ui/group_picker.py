@@ -56,8 +56,9 @@ def group_picker(project: Project, groups: tuple[Grouping, ...], label: str = "G
         by_column,
         "groups",
         placeholder="Choose a column",
-        help="With two or more columns, every combination of their values is a group.",
     )
+    if len(columns) > 1:
+        st.caption("Every combination of their values is a group. Remove a column to compare by the other alone.")
     chosen = [by_column.get(column) or first_grouping(project, column) for column in columns]
     return tuple(_bands(grouping) if grouping.edges else _values(project, grouping) for grouping in chosen)
 

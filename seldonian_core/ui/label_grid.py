@@ -14,7 +14,7 @@ from seldonian_core.project.project import Project
 from seldonian_core.rules.conditions import Condition, to_condition
 from seldonian_core.rules.variables.rows import Rows
 from seldonian_core.ui.charts import show_figure
-from seldonian_core.ui.condition_builder import condition_builder
+from seldonian_core.ui.condition_builder import OUTCOMES, condition_builder
 from seldonian_core.ui.controls import pick, refresh
 from seldonian_core.ui.state import is_dark
 from seldonian_core.ui.text import plain
@@ -76,6 +76,7 @@ def _grid(project: Project, rows: np.ndarray, key: str) -> None:
     marks = project.table[names].take(rows)
     frame = pd.concat([marks == 1, own], axis=1)
     frame.insert(len(names), "labelled?", np.where(marks.notna().all(axis=1), "yes", "not yet"), allow_duplicates=True)
+    st.markdown("For each row, tick every prediction that would be undesirable.")
     edited = st.data_editor(frame, key=key, hide_index=True, disabled=list(frame.columns[len(names) :]), row_height=30)
     ticked = {name: edited[name][edited[name] != frame[name]] for name in names}
     if _save(project, {name: {int(row): bool(bad) for row, bad in cells.items()} for name, cells in ticked.items()}):
@@ -90,7 +91,7 @@ def _in_bulk(project: Project, index: np.ndarray, key: str) -> None:
     )
     with st.expander("Label many of these rows at once"):
         st.markdown("Rows where…" if state["where"].parts else "Every row, unless you add a line:")
-        where = condition_builder(state["where"], problem.vocabulary, f"{key}-bulk", outcomes=False)
+        where = condition_builder(state["where"], problem.vocabulary, f"{key}-bulk", without=OUTCOMES)
         if where != state["where"]:
             state["where"] = where
             refresh()

@@ -13,6 +13,7 @@ from seldonian_core.project.rows import candidate_index, workflow_of
 from seldonian_core.project.work import Entry, HandLabels
 from seldonian_core.rules.conditions import Condition
 from seldonian_core.rules.labelling import labelled_rule
+from seldonian_core.rules.measures import PREDICTION
 from seldonian_core.ui.condition_builder import condition_builder
 from seldonian_core.ui.controls import button, number, percent, pick, refresh
 from seldonian_core.ui.data_job import column_picker
@@ -52,7 +53,7 @@ def labelling(project: Project) -> None:
             if way == "filter":
                 old = old or Condition()
                 st.markdown(plain(f"{_words(predicted)} when…" if old.parts else f"{_words(predicted)}: never, so far"))
-                new: Any = condition_builder(old, vocabulary, f"label-{place}")
+                new: Any = condition_builder(old, vocabulary, f"label-{place}", without=(PREDICTION,))
             else:
                 new = column_picker(project, f"{_words(predicted)} where this column is 1 or yes", old, "Never")
         if new != old:

@@ -38,7 +38,8 @@ def _summary(saved: SavedProject) -> str:
     except InputError as error:
         return str(error)
     changed = datetime.fromtimestamp(saved.changed).strftime("%Y-%m-%d %H:%M")
-    return f"{work.source.name if work.source else 'No table yet'} · {counted(len(work.rules), 'rule')} · last used {changed}"
+    table = work.source.name if work.source else "No table yet"
+    return f"{table} · {counted(len(work.rules), 'rule')} · last used {changed}"
 
 
 def _actions(project: Project, saved: SavedProject) -> None:

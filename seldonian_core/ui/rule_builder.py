@@ -12,7 +12,7 @@ from seldonian_core.rules.measures import ACTUAL, MEASURES, PREDICTION, Argument
 from seldonian_core.rules.printing import to_text
 from seldonian_core.rules.syntax import Column
 from seldonian_core.rules.vocabulary import Vocabulary
-from seldonian_core.ui.condition_builder import condition_builder, first_clause
+from seldonian_core.ui.condition_builder import OUTCOMES, condition_builder, first_clause
 from seldonian_core.ui.controls import including, number, percent, pick, tick
 from seldonian_core.ui.group_picker import group_choices, group_picker, suggested_groups
 
@@ -81,7 +81,7 @@ def rule_builder(project: Project, form: RuleForm) -> RuleForm:
     form = _limit(form, vocabulary)
     with st.expander("Only some cases, and other options", expanded=bool(form.where.parts or form.second)):
         st.markdown("Count only cases where…")
-        form = replace(form, where=condition_builder(form.where, vocabulary, "where", outcomes=False))
+        form = replace(form, where=condition_builder(form.where, vocabulary, "where", without=OUTCOMES))
         if form.variable.either_way or not is_share(replace(form, scope="overall")):
             either_way = tick("Use the measure's size, ignoring its sign", form.variable.either_way)
             form = replace(form, variable=replace(form.variable, either_way=either_way))
@@ -158,7 +158,7 @@ def _scope(project: Project, form: RuleForm) -> RuleForm:
         pair = []
         for words, group in zip(("First", "Second"), form.pair, strict=True):
             st.markdown(f"{words} group" + ("" if group.parts else ": everyone"))
-            pair.append(condition_builder(group, vocabulary, f"{words.lower()}-group", outcomes=False))
+            pair.append(condition_builder(group, vocabulary, f"{words.lower()}-group", without=OUTCOMES))
         return replace(form, pair=(pair[0], pair[1]))
     return form
 

@@ -1,12 +1,14 @@
 """What the candidate rows say about the rule being edited: flagged rows, a sensible limit, groups too small."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import streamlit as st
 
+from seldonian_core.data.columns import quoted, spelling
 from seldonian_core.errors import InputError
 from seldonian_core.explain.preview import Preview
 from seldonian_core.explain.small_groups import SmallGroup
@@ -20,7 +22,7 @@ from seldonian_core.rules.groups import find_groups
 from seldonian_core.rules.mistakes import in_words
 from seldonian_core.rules.printing import to_text
 from seldonian_core.rules.propagation.check import Check
-from seldonian_core.rules.syntax import Across, Grouping, Measure, Statement, walk
+from seldonian_core.rules.syntax import Across, Grouping, Measure, Statement, Syntax, map_children, walk
 from seldonian_core.ui.rule_builder import is_share
 from seldonian_core.ui.rule_draft import Editing, edit
 from seldonian_core.ui.text import caption, plain, say, warn
@@ -109,32 +111,48 @@ def show_flagged(preview: Preview, condition: str) -> None:
 
 
 def _small_groups(project: Project, draft: Entry, check: Check, small: tuple[SmallGroup, ...]) -> None:
-    sizes = [f"{group.group} (about {counted(group.has, 'row')} to test on; needs {group.needs:,})" for group in small]
-    warn(f"Too few rows to certify: {in_words(dict.fromkeys(sizes), most=3)}. As it stands, no model can pass.")
-    ways: dict[str, Statement] = {}
-    for grouping in dict.fromkeys(node for node in walk(check.statement) if isinstance(node, Grouping)):
-        name = grouping.column.name
-        tiny = list(dict.fromkeys(group.values[name] for group in small if name in group.values))
-        groups = sorted(find_groups((replace(grouping, sets=()),), project.table), key=lambda group: group.rows)
-        covered = {member.value for members in grouping.sets for member in members}
-        values = [node.value for group in groups for node in walk(group.condition) if hasattr(node, "value")]
-        larger = [value for value in values if value not in tiny and (not covered or value in covered)]
-        if not tiny or grouping.edges:
-            continue
-        merged = tiny if len(tiny) > 1 and sum(group.has for group in small) >= small[0].needs else [*tiny, *larger[:1]]
-        with suppress(InputError):
-            words = f"Count {in_words(map(str, merged), most=3)} as one group"
-            ways[words] = merge_groups(check.statement, name, merged, check.vocabulary)
-        with suppress(InputError):
-            ways[f"Promise nothing about {in_words(map(str, tiny), most=3)}"] = only_groups(
-                check.statement, name, larger
-            )
-    with st.container(horizontal=True):
+    sizes = [f"{quoted(group.group)} (about {group.has:,}; it needs {group.needs:,})" for group in small]
+    warn(f"Too few rows to certify {in_words(dict.fromkeys(sizes), most=3)}. As it stands, no model can pass.")
+    groupings = dict.fromkeys(node for node in walk(check.statement) if isinstance(node, Grouping))
+    ways = dict(way for grouping in groupings for way in _ways_out(check, grouping, small))
+    with st.container(horizontal=True, gap="xsmall"):
         for words, statement in ways.items():
             if st.button(plain(words)):
                 edit(project, replace(draft, text=to_text(statement)))
     if not ways:
         caption("Use fewer or wider groups, loosen the limit, or bring more rows.")
+
+
+def _ways_out(check: Check, grouping: Grouping, small: tuple[SmallGroup, ...]) -> Iterator[tuple[str, Statement]]:
+    name, statement = grouping.column.name, check.statement
+    if any(isinstance(node, Across) and len(node.by) > 1 and grouping in node.by for node in walk(statement)):
+        yield (
+            f"Do not group by {name}",
+            replace(statement, terms=tuple(_without(term, grouping) for term in statement.terms)),
+        )
+    tiny = list(dict.fromkeys(group.values[name] for group in small if name in group.values))
+    covered = {member.value for members in grouping.sets for member in members}
+    by_size = check.vocabulary.table[name].value_counts(ascending=True).index.tolist() if tiny else []
+    larger = [value for value in by_size if value not in tiny and (not covered or value in covered)]
+    if not larger or grouping.edges:
+        return
+    enough = len(tiny) > 1 and sum(group.has for group in small) >= small[0].needs
+    merged = tiny if enough else [*tiny, larger[0]]
+    with suppress(InputError):
+        yield f"Count {_named(merged)} as one group", merge_groups(statement, name, merged, check.vocabulary)
+    with suppress(InputError):
+        yield f"Promise nothing about {_named(tiny)}", only_groups(statement, name, larger[::-1])
+
+
+def _named(values: list) -> str:
+    return in_words(map(spelling, values), most=3)
+
+
+def _without(node: Syntax, grouping: Grouping) -> Syntax:
+    node = map_children(node, lambda child: _without(child, grouping))
+    if isinstance(node, Across) and len(node.by) > 1:
+        return replace(node, by=tuple(other for other in node.by if other != grouping))
+    return node
 
 
 def _audit_groups(check: Check) -> None:

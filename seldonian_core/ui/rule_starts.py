@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from seldonian_core.data.columns import quoted
+from seldonian_core.data.columns import listed
 from seldonian_core.errors import InputError
 from seldonian_core.project.project import Project
 from seldonian_core.project.rows import preview_of
@@ -21,7 +21,7 @@ from seldonian_core.ui.rule_builder import first_form
 from seldonian_core.ui.rule_draft import edit, edit_form
 from seldonian_core.ui.rule_gallery import gallery
 from seldonian_core.ui.rule_guidance import amount
-from seldonian_core.ui.text import inform, messages, plain, say
+from seldonian_core.ui.text import inform, messages, plain, say, warn
 
 
 def rule_starts(project: Project) -> None:
@@ -69,9 +69,7 @@ def sentence_box(project: Project) -> None:
             with st.container(gap="xsmall"):
                 say(reading.english)
                 if reading.unread:
-                    st.markdown(
-                        f":orange[:material/warning:] {plain('Not understood, and left out: ' + ', '.join(map(quoted, reading.unread)))}"
-                    )
+                    warn(f"Not understood, and left out: {listed(reading.unread)}")
             if st.button("This one", key=f"reading-{place}"):
                 edit(project, Entry(reading.rule))
 

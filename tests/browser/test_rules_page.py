@@ -129,9 +129,14 @@ def test_a_sentence_a_small_group_and_the_list(classifier):
 
 def test_hand_labelling_offers_candidate_rows_only(classifier):
     classifier.click("Label outcomes").click("By hand, on a random sample").click("Draw the sample")
+    grid = classifier.page.get_by_test_id("stDataFrame").first
+    grid.hover(position={"x": 88, "y": 50})
+    grid.click(position={"x": 88, "y": 50}, delay=50)
+    classifier.page.wait_for_timeout(400)  # the grid gathers edits for a moment before it sends them
+    assert [list(marks.values()) for marks in classifier.settle().project.labels.marks.values()] == [[True], []]
     classifier.click("The unticked ones are fine").sees("10 of").click("Make it a rule").click("Add this rule")
     project = classifier.project
     marked = [list(marks) for marks in project.labels.marks.values()]
-    assert [len(rows) for rows in marked] == [10, 10]
+    assert [(len(marks), sum(marks.values())) for marks in project.labels.marks.values()] == [(10, 1), (10, 0)]
     assert ledger_of(project).recognise().read[marked[0]].all()
     assert "in the labelled sample" in project.work.rules[0].text
