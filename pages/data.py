@@ -14,15 +14,17 @@ if project.work.source is None:
 else:
     st.title("Your data")
     ready = False
-    source_line(project)
-    with messages():
-        ready = job_form(project) and is_workable(project)
-    if ready:
-        if project.work.choices.job != "audit":
-            input_form(project)
-        current_suggestion(project)
-        table_questions(project)
-        aim_options(project)
+    # The container keeps the tabs in one place, or they would close whenever something above them came or went.
+    with st.container():
+        source_line(project)
         with messages():
-            continue_button(project)
+            ready = job_form(project) and is_workable(project)
+        if ready:
+            if project.work.choices.job == "train":
+                input_form(project)
+            current_suggestion(project)
+            table_questions(project)
+            aim_options(project)
+            with messages():
+                continue_button(project)
     table_tabs(project, ready)

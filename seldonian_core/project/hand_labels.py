@@ -20,11 +20,15 @@ def label_column(predicted: str | None) -> str:
     return "labelled undesirable" if predicted is None else f"undesirable to predict {predicted}"
 
 
+def _units(table: pd.DataFrame, labels: HandLabels) -> np.ndarray:
+    return table[labels.unit].factorize(use_na_sentinel=False)[0]
+
+
 def in_sample(table: pd.DataFrame, labels: HandLabels) -> np.ndarray:
     """Each row, or each unit, is in with one chance, whatever it holds and whichever side of the split it is on."""
     draws = np.random.default_rng(labels.seed).random(len(table))
     if labels.unit in table.columns:
-        draws = draws[table[labels.unit].factorize(use_na_sentinel=False)[0]]
+        draws = draws[_units(table, labels)]
     return draws < labels.share
 
 
@@ -35,7 +39,7 @@ def label_columns(table: pd.DataFrame, labels: HandLabels) -> dict[str, np.ndarr
         values = np.full(len(table), np.nan)
         values[list(marks)] = list(marks.values())
         if labels.unit in table.columns:
-            values = pd.Series(values).groupby(table[labels.unit].array, observed=True).transform("max").to_numpy()
+            values = pd.Series(values).groupby(_units(table, labels)).transform("max").to_numpy()
         columns[name] = values
     return columns
 

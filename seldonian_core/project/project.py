@@ -208,8 +208,10 @@ class Project:
 
     def inputs_under(self, problem: Problem) -> tuple[str, ...]:
         """The problem's own choice of inputs, corrected by the roles that the user gave."""
+        if problem.settings.job == "policy":
+            return tuple(problem.inputs)  # a state is always chosen outright
         usual, roles, task = set(problem.inputs), self.work.roles, problem.task
-        barred = {task.vocabulary.target, task.unit, problem.weight, problem.settings.action}
+        barred = {task.vocabulary.target, task.unit, problem.weight}
         names = (name for name in self.file_table.columns if name not in barred)
         return tuple(name for name in names if (roles[name] == "input" if name in roles else name in usual))
 

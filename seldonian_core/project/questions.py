@@ -44,6 +44,11 @@ _WORDING = {
         "Yes, keep them together",
         "No, each row stands alone",
     ),
+    "episode": (
+        "Values of {} repeat. Are rows with the same value the steps of one episode?",
+        "Yes, each is one episode",
+        "No, each row stands alone",
+    ),
     "weight": (
         "{} looks like sampling weights. Does each row stand for that many cases?",
         "Yes, weight the rows",
@@ -62,13 +67,19 @@ def role_questions(project: Project) -> list[RoleQuestion]:
     table, choices, source = project.file_table, project.work.choices, project.work.source
     finders = {"unit": roles.unit_columns, "weight": roles.weight_columns, "time": roles.time_columns}
     suspects = project.keep("suspects", source, lambda: {name: find(table) for name, find in finders.items()})
-    if choices.job == "policy" or (source and source.example):
+    if source and source.example:
         return []
+    if choices.job == "policy":
+        suspects = {
+            "episode": [] if choices.episode else suspects["unit"],
+            "weight": suspects["weight"],
+            "time": suspects["time"],
+        }
     asked = []
     for setting, columns in suspects.items():
         text, yes, no = _WORDING[setting]
         chosen = getattr(choices, setting)
-        for column in [name for name in columns if name != choices.target][:3]:
+        for column in [name for name in columns if name not in (choices.target, choices.step)][:3]:
             question = RoleQuestion(setting, column, text.format(quoted(column)), yes, no)
             if chosen in (None, column):
                 asked.append(question)

@@ -34,12 +34,13 @@ def load_file(
         gone.pop("current", None)
     notes += [f'This table has no column "{name}", which was the {part}.' for part, name in gone.items() if name]
     ranges = {name: span for name, span in choices.ranges.items() if name in columns}
+    inputs = choices.inputs and tuple(name for name in choices.inputs if name in columns)
     first = project.work.source is None
     project.set_table(
         reading.table,
         Source(name, digest.hexdigest(), sheet, tuple(reading.sheets), options, tuple(notes)),
         content,
-        choices=replace(choices, ranges=ranges, **dict.fromkeys(gone)),  # type: ignore[arg-type]
+        choices=replace(choices, ranges=ranges, inputs=inputs, **dict.fromkeys(gone)),  # type: ignore[arg-type]
     )
     if first:
         _name(project, PurePath(name).stem.strip() or name)
@@ -47,7 +48,9 @@ def load_file(
 
 def load_example(project: Project, name: str) -> None:
     example = EXAMPLES[name]
-    choices = Settings(model="auto", target=example.target, positive=example.positive, current=example.current)
+    choices = Settings(
+        model="auto", target=example.target, positive=example.positive, current=example.current, **example.log
+    )
     rules = tuple(Entry(text, delta) for text, delta in example.rules)
     _draw(project, name, 0, choices=choices, rules=rules)
     _name(project, example.title)

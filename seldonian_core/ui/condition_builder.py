@@ -96,7 +96,8 @@ def _line(
         known = {comparison.key: comparison for comparison in conditions.operators_for(subject, vocabulary)}
         known.setdefault(clause.operator, _unlisted(clause))
         words = {name: comparison.words.format(amount="…") for name, comparison in known.items()}
-        operator = pick("Test", words, clause.operator, f"{key}-test", hide_label=True)
+        width = 44 + 7 * len(words[clause.operator]) if "…" in words[clause.operator] else "stretch"
+        operator = pick("Test", words, clause.operator, f"{key}-test", hide_label=True, width=width)
         clause = _operands(replace(clause, operator=operator), known[operator], vocabulary, key)
         if own_step and (steps := conditions.steps_for(subject, vocabulary)):
             steps = including(steps, clause.step, STEPS[clause.step])

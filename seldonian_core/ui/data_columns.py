@@ -102,9 +102,9 @@ def _roles(project: Project) -> dict[str, str]:
 def input_form(project: Project) -> None:
     problem, table = _problem(project), project.file_table
     old = project.inputs_under(problem)
-    barred = {problem.vocabulary.target, problem.task.unit, problem.weight, problem.settings.action}
+    barred = {problem.vocabulary.target, problem.task.unit, problem.weight}
     new = pick_many(
-        "Columns that the policy may see" if problem.settings.job == "policy" else "Columns that the model may use",
+        "Columns that the model may use",
         [name for name in table.columns if name not in barred],
         old,
         help="Identifiers are left out, and so is any column that a rule groups by, unless you put it back here.",

@@ -12,7 +12,7 @@ from seldonian_core.qsa.settings import Settings
 from seldonian_core.rules.column_facts import column_facts
 from seldonian_core.rules.printing import number_text, to_text
 from seldonian_core.rules.syntax import Column
-from seldonian_core.ui.controls import number, percent, pick, refresh, tick
+from seldonian_core.ui.controls import number, percent, pick, pick_many, refresh, tick
 from seldonian_core.ui.text import caption
 
 JOBS = {"train": "Train a model", "audit": "Audit an existing model", "policy": "Learn a policy from a log"}
@@ -46,7 +46,7 @@ def job_form(project: Project) -> bool:
     new = {"train": _prediction, "audit": _audit, "policy": _log}[job](project, old)
     if project.update(choices=new):
         refresh()
-    needed = {"train": [new.target], "audit": [new.prediction], "policy": [new.action, new.reward]}
+    needed = {"train": [new.target], "audit": [new.prediction], "policy": [new.action, new.reward, new.inputs]}
     return all(needed[job])
 
 
@@ -60,7 +60,8 @@ def _for_job(project: Project, job: str) -> Settings:
         part: next((name for name in project.file_table.columns if re.fullmatch(pattern, name.casefold())), None)
         for part, (_, pattern) in _LOG_COLUMNS.items()
     }
-    return replace(new, job="policy", **guesses)  # type: ignore[arg-type]
+    state = tuple(name for name in project.file_table.columns if name.casefold().startswith("state"))
+    return replace(new, job="policy", inputs=state, **guesses)  # type: ignore[arg-type]
 
 
 def _threshold(label: str, threshold: tuple[str, float | None], key: str) -> tuple[str, float | None]:
@@ -150,7 +151,7 @@ def _audit(project: Project, old: Settings) -> Settings:
 
 
 def _log(project: Project, old: Settings) -> Settings:
-    st.caption("A log has one row for each step. Every other column can be part of the state that the policy sees.")
+    st.caption("A log has one row for each step.")
     chosen = {}
     cells = [*st.columns(3), *st.columns(3)]
     for cell, (part, (label, _)) in zip(cells, _LOG_COLUMNS.items(), strict=False):
@@ -158,7 +159,18 @@ def _log(project: Project, old: Settings) -> Settings:
             chosen[part] = column_picker(
                 project, label, getattr(old, part), None if part in ("action", "reward") else "None"
             )
-    new = replace(old, **chosen)  # type: ignore[arg-type]
+    state = pick_many(
+        "State: what is known before the action is chosen",
+        [
+            name
+            for name in project.file_table.columns
+            if name not in (chosen["action"], chosen["reward"], chosen["probability"])
+        ],
+        old.inputs or (),
+        placeholder="Choose the columns that the policy may see",
+        help="Leave out anything that was measured after the action, such as its side effects.",
+    )
+    new = replace(old, inputs=state, **chosen)  # type: ignore[arg-type]
     if new.episode:
         with cells[-1]:
             worth = "Worth of a reward one step later (discount)"
@@ -167,6 +179,7 @@ def _log(project: Project, old: Settings) -> Settings:
     if new.action and column_kind(project.file_table[new.action]) == "number":
         many = not column_facts(project.file_table, new.action).values
         if many or tick("The action is an amount, such as a dose", old.action_range is not None):
+            st.caption("Give the range that the logged policy drew from. Its chances are then densities.")
             low, high = old.action_range or (0.0, 1.0)
             with st.container(horizontal=True):
                 action_range = (number("Lowest amount allowed", low), number("Highest amount allowed", high))

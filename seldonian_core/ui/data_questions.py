@@ -36,14 +36,19 @@ def table_questions(project: Project) -> None:
                         refresh()
 
 
+def _split_by(project: Project) -> list[str | None]:
+    choices, source = project.work.choices, project.work.source
+    return [source.key if source else None, choices.job, choices.unit, choices.episode, choices.time]
+
+
 def has_looked(project: Project) -> bool:
-    return project.work.source is not None and project.work.answers.get("looked at") == project.work.source.key
+    """False again once rows would be split another way, so that a slip of the mouse reads no more of them."""
+    return project.work.answers.get("looked at") == _split_by(project)
 
 
 def look_at_rows(project: Project) -> None:
     """Reading rows fixes the split, so it waits until the user has had the chance to say how rows belong together."""
-    assert project.work.source is not None
-    project.answer("looked at", project.work.source.key)
+    project.answer("looked at", _split_by(project))
 
 
 def finding_questions(project: Project) -> bool:

@@ -32,7 +32,7 @@ def rule_editor(project: Project) -> None:
     draft, state = project.work.draft, editing(project)
     assert draft is not None
     is_new = all(rule.id != draft.id for rule in project.work.rules)
-    left, right = st.columns([11, 9], gap="medium")
+    left, right = st.columns([4, 3], gap="medium")
     with left, st.container(border=True, key="editor"):
         st.subheader(plain(state.template.title) if state.template else "New rule" if is_new else "Edit the rule")
         unfinished = _form(project, draft, state)
@@ -50,7 +50,7 @@ def rule_editor(project: Project) -> None:
         if check is not None:
             advice = st.container(key="guidance")
             st.caption("How it will be tested: a bound on each measure at the bottom is carried up to the top.")
-            show_figure(tree_figure(outline(check), dark=is_dark(), most=5, width=510), "outline")
+            show_figure(tree_figure(outline(check), dark=is_dark(), most=5, width=490), "outline")
             with advice, messages():
                 guidance(project, draft, check, state)
 

@@ -106,7 +106,9 @@ def show_flagged(preview: Preview, condition: str) -> None:
         order = sorted(
             frame.columns, key=lambda name: (name != frame.columns[0], name != target, name not in condition)
         )
-        caption("Some rows that it flags:")
+        caption(
+            "Steps of an episode that it flags:" if preview.problem.settings.episode else "Some rows that it flags:"
+        )
         st.dataframe(frame[order].head(5), hide_index=True, row_height=28)
 
 

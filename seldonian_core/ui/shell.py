@@ -1,5 +1,6 @@
 """The frame around every page: navigation, the open project, and what must be done before a step."""
 
+import logging
 from contextvars import ContextVar
 from enum import Enum
 from pathlib import Path
@@ -17,6 +18,7 @@ from seldonian_core.ui.text import inform, messages, plain, warn
 _PACKAGE = Path(__file__).parents[1]
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 ASSETS = APP_FOLDER / "assets"
+_FAULT = "This is a fault in the app, not in your data. Your work is saved, and the terminal has the details."
 _FRAMED = ContextVar("framed", default=False)
 
 
@@ -59,6 +61,10 @@ def run_app() -> None:
                     warn(project.notices.pop(0))
             page.run()
         end_run()
+    except Exception:
+        # Streamlit's own message would send the user to a hosting service that is not involved.
+        logging.getLogger(__name__).exception("A page failed")
+        st.exception(RuntimeError(_FAULT))
     finally:
         _FRAMED.reset(framed)
 

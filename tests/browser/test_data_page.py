@@ -34,6 +34,9 @@ def test_the_table_raises_its_own_questions_before_a_row_is_read(user, visits, t
     settings = user.click("Next: Rules").project.settings
     assert (settings.unit, settings.time, settings.weight) == ("patient_id", "date", None)
     assert (settings.costs, settings.inputs) == ({"fp": 1, "fn": 9}, ("sex", "score"))
+    fresh = ledger_of(user.project).recognise().fresh
+    user.go("Data").click("No, time does not matter")
+    assert (ledger_of(user.project).recognise().fresh == fresh).all()
 
 
 def test_an_audit_reads_no_row_while_it_is_set_up(user, visits, tmp_path):
@@ -58,3 +61,20 @@ def test_a_file_that_can_be_read_two_ways_is_asked_about_and_a_bad_one_is_named(
     user.upload(tmp_path / "dates.csv").sees("not loaded yet")
     user.press(user.within().get_by_role("button").filter(has_text="February")).sees("2 rows")
     assert user.project.table["day"].dt.month.tolist() == [2, 4]
+
+
+def test_a_log_is_laid_out_and_its_episodes_are_labelled(user, tmp_path):
+    rng = np.random.default_rng(0)
+    places, action = np.arange(3_000), rng.integers(0, 2, 3_000)
+    log = pd.DataFrame(
+        {"episode": places // 3, "step": places % 3, "state": rng.integers(0, 4, 3_000), "action": action}
+    )
+    log = log.assign(reward=action * rng.random(3_000).round(2), chance=0.5, after=rng.random(3_000).round(2))
+    upload(user, log, tmp_path).click("Learn a policy from a log").sees("No guarantee is possible")
+    user.choose("Chance that the logged policy gave that action", "chance").click("Next: Rules")
+    user.click("Build or type a rule").click("Add this rule")
+    user.click("Label outcomes").click("By hand, on a random sample").click("Draw the sample")
+    user.click("Undesirable").click("Fine").sees("2 of").click("Make it a rule").click("Add this rule")
+    project = user.project
+    assert (project.settings.inputs, project.settings.rules[0].text) == (("state",), "RETURN >= current(RETURN)")
+    assert project.table["labelled undesirable"].value_counts().to_dict() == {0: 3, 1: 3}
