@@ -104,6 +104,11 @@ def training_steps(project: Project) -> None:
     if not _ranges_are_stated(project):
         return
     workflow = current_workflow(project)
+    if workflow.standing.kind == "frozen":
+        # Each label changes the project, so a rehearsal here would start again, and hide the grid, at every tick.
+        if safety_labelling(project) and button("Certify", key="certify", type="primary", icon=":material/verified:"):
+            _start_test(project, workflow, None)
+        return
     job = rehearsing(workflow)
     if not background.finished("rehearsal", "Rehearsing on the candidate rows"):
         return
@@ -113,15 +118,11 @@ def training_steps(project: Project) -> None:
         _chances(rehearsed)
     with second.container(border=True, height="stretch", key="safety-test", gap="xsmall"):
         st.markdown("**2. Safety test** · on rows that the model has never seen")
-        frozen = workflow.standing.kind == "frozen"
-        if frozen or safety_labelling(project):
+        if safety_labelling(project):
             _test_button(project, workflow, rehearsed)
-    if frozen:
-        safety_labelling(project)
     if rehearsed.explanation:
         diagnosis(rehearsed.explanation, rehearsed.rehearsal.split.rows)
-        if not frozen:
-            fix_buttons(project, rehearsed.explanation)
+        fix_buttons(project, rehearsed.explanation)
     elif rehearsed.foretold.useless:
         warn(f"It would probably pass, but be of little use. {rehearsed.foretold.useless}")
     details = st.expander("What the rehearsal predicts", key="foretold", on_change="rerun")
