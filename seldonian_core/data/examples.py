@@ -1,10 +1,13 @@
 """The bundled examples. Every one is simulated here, and describes no real person."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from seldonian_core.data.example_logs import gridworld, insulin
 
 
 @dataclass(frozen=True)
@@ -13,11 +16,12 @@ class Example:
 
     title: str
     blurb: str
-    target: str
+    target: str | None
     positive: str | None
     rules: tuple[tuple[str, float], ...]
     make: Callable[[int], pd.DataFrame]
     current: str | None = None
+    log: dict[str, Any] = field(default_factory=dict)  # for a log of decisions, the settings that describe it
 
 
 def _tutorial(seed: int) -> pd.DataFrame:
@@ -98,6 +102,7 @@ def _triage(seed: int) -> pd.DataFrame:
     )
 
 
+_LOG: dict[str, Any] = {"job": "policy", "episode": "episode", "step": "step", "action": "action"}
 EXAMPLES: dict[str, Example] = {
     "loans": Example(
         "Loan approvals",
@@ -135,5 +140,26 @@ EXAMPLES: dict[str, Example] = {
         None,
         (("MSE >= 1.25", 0.1), ("MSE <= 2", 0.1)),
         _tutorial,
+    ),
+    "gridworld": Example(
+        "A robot on a grid",
+        "3,000 simulated walks of a robot that moves at random. Learn a policy that is shown to do better.",
+        None,
+        None,
+        (("RETURN >= current(RETURN)", 0.05),),
+        gridworld,
+        log=_LOG | {"inputs": ("cell",), "reward": "reward", "probability": "action_probability", "discount": 0.9},
+    ),
+    "insulin": Example(
+        "Insulin doses (a toy)",
+        "6,000 simulated days of meals and doses. Ask for better control, and low glucose no more often than today. "
+        "Not for medical use.",
+        None,
+        None,
+        (("RETURN >= current(RETURN)", 0.05), ("P(any(glucose < 70)) <= current(P(any(glucose < 70)))", 0.05)),
+        insulin,
+        log=_LOG
+        | {"inputs": ("glucose_before", "carbs"), "action": "dose", "action_range": (0.0, 10.0)}
+        | {"reward": "control", "probability": "dose_density"},
     ),
 }

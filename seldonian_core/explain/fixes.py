@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from seldonian_core.data.columns import quoted
 from seldonian_core.errors import InputError
 from seldonian_core.explain.diagnosis import named
-from seldonian_core.explain.limits import limit_shift, rounded, shortfall, tightest_limit
+from seldonian_core.explain.limits import limit_shift, rounded, says_nothing, shortfall, tightest_limit
 from seldonian_core.explain.small_groups import small_groups
 from seldonian_core.models.boosting import trees_available
 from seldonian_core.qsa.jobs import make_problem
@@ -51,6 +51,8 @@ def fixes(rehearsal: Rehearsal, explanation: Explanation, progress: Progress = q
                 changed = make_problem(problem.table, settings, problem.functions)
                 tried = rehearse_on(changed, rehearsal.splitter, rehearsal.split)
             except InputError:
+                continue
+            if any(says_nothing(new) for new in changed.checks) > any(map(says_nothing, problem.checks)):
                 continue
             if tried.chance >= min(rehearsal.chance + _WORTH_OFFERING, 0.97) and tried.chance > rehearsal.chance:
                 quality = changed.task.quality(tried.point.behaviour, tried.search.world)

@@ -58,40 +58,42 @@ def shortfall(point: Point, number: int, clearance: float = 1.1) -> float:
     return upper + clearance * spread * units
 
 
+def says_nothing(check: Check) -> bool:
+    """Whether every model keeps the rule, as with a rate of at most 100%."""
+    return check.plan.root.span.high <= 0
+
+
 def tightest_limit(search: Search, number: int) -> float | None:
-    """The tightest limit on one rule at which some model is likely to pass them all, or None if there is none."""
-    statement = search.checks[number].statement
-    if limit_of(statement) is None:
+    """About the tightest limit on one rule at which the search is likely to pass them all, or None if there is none."""
+    check = search.checks[number]
+    if limit_of(check.statement) is None or not math.isfinite(free := shortfall(search.unconstrained, number, 2.0)):
         return None
-    search = replace(search, price=ANY_PRICE)
-    point, best = search.run(), None
-    for _ in range(4):
-        excess = shortfall(point, number)
-        if not math.isfinite(excess):
-            break
-        spread = float(point.forecast.spreads[point.forecast.owners == number].max(initial=0.0))
-        value = rounded(limit_shift(search.checks[number].statement, excess), statement, spread / 2)
-        others = [chance for at, chance in enumerate(point.forecast.chances) if at != number]
-        if math.prod(others) >= LIKELY:
-            if best is not None and _tighter(statement, best, value + 0.0) >= -spread / 2:
-                return best if _tighter(statement, best, value) > 0 else value
-            best = value
-            if excess > -2 * spread:
-                break
-            # The search stopped once it was safe, so it is asked for more.
-            value = limit_shift(search.checks[number].statement, 3 * excess)
+    # Limits are tried as shifts of g: from one that the unconstrained model passes, toward one that nothing can.
+    estimate = search.unconstrained.forecast.bounders[number].estimate(check.plan.root)
+    root = check.plan.root.span
+    loose, best = min(free, root.high), None
+    if len(search.checks) > 1:
+        # The other rules may push this one well past where the unconstrained model stands.
+        loose = 0.95 * root.high if math.isfinite(root.high) else abs(free) + 3 * (abs(estimate) + free - estimate)
+    tight = root.low if math.isfinite(root.low) else min(estimate, 0.0) - 2 * (abs(estimate) + free - estimate)
+    trials = [0.0] * bool(tight < 0 < loose) + [loose] * (len(search.checks) > 1)
+    for _ in range(7):
+        shift = trials.pop() if trials else tight + 0.4 * (loose - tight)
+        tried = at_limit(
+            search, number, value := rounded(limit_shift(check.statement, shift), check.statement, (loose - tight) / 10)
+        )
+        point = tried.run()
+        if point.forecast.chance >= LIKELY and not says_nothing(tried.checks[number]):
+            loose, best = shift, value
+        elif shift == loose:
+            return None
         else:
-            value = limit_shift(search.checks[number].statement, 2 * max(excess, spread))
-        search = at_limit(search, number, value)
-        point = search.run()
+            tight = shift
+        if best is not None and loose - tight < (free - estimate) / 10:
+            break
+    if best is None and loose == free:
+        return rounded(limit_shift(check.statement, free), check.statement, (free - estimate) / 10)
     return best
-
-
-def _tighter(statement: Statement, one: float, other: float) -> float:
-    """How much tighter `one` is than `other`."""
-    limit = limit_of(statement)
-    assert limit is not None
-    return other - one if limit.higher_is_looser else one - other
 
 
 @dataclass(frozen=True)
@@ -111,13 +113,15 @@ def price_curve(rehearsal: Rehearsal, number: int, points: int = 9) -> list[Pric
         free = shortfall(search.unconstrained, number, clearance=2.5)
         if limit is None or not math.isfinite(free):
             return []
-        loose = limit_shift(statement, free)
+        loose = limit_shift(statement, min(free, search.checks[number].plan.root.span.high))
         tight = tightest_limit(search, number)
         ends = [loose, limit.value, limit.value if tight is None else tight]
         reach = max(ends) - min(ends) or abs(limit.value) / 2 or 0.1
         low, high = (
             (min(ends) - 0.15 * reach, max(ends)) if limit.higher_is_looser else (min(ends), max(ends) + 0.15 * reach)
         )
+        least = limit_shift(statement, search.checks[number].plan.root.span.low)
+        low, high = (max(low, least), high) if limit.higher_is_looser else (low, min(high, least))
         values = {rounded(value, statement, (high - low) / points / 2) for value in np.linspace(low, high, points)}
         curve = []
         for value in sorted(values | {limit.value}):

@@ -27,7 +27,7 @@ from seldonian_core.rules.resolve import read_condition
 from seldonian_core.rules.syntax import Column, Grouping, Measure, Number, Statement, Syntax, walk
 
 _MOST_GROUPS_TRIED = 30
-_MOST_ROWS_SCANNED = 100_000
+_MOST_ROWS = 40_000
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,14 @@ class Preview:
 
     def __init__(self, problem: Problem, splitter: Splitter, split: Split, progress: Progress = quiet) -> None:
         self.problem, self.index = problem, split.candidate
+        # The first candidate rows are a random sample of them all, and enough to answer at once.
+        some = split.candidate[:_MOST_ROWS]
         with one_thread():
-            self._search = open_search(problem, splitter, split, progress)
-        self._search = replace(self._search, tick=lambda: None)
+            search = open_search(problem, splitter, replace(split, candidate=some), progress)
+        self._search = replace(
+            search, sizes=replace(search.sizes, candidate=len(self.index) / len(some)), tick=lambda: None
+        )
+        self.index = some
 
     @cached_property
     def _behaviour(self) -> np.ndarray:
@@ -130,12 +135,11 @@ class Preview:
         names = (
             ("MAE", "ME") if not vocabulary.classes else ("FPR", "FNR") if len(vocabulary.classes) == 2 else ("ACC",)
         )
-        count = min(len(self.index), _MOST_ROWS_SCANNED)
-        world = self.problem.task.world(self.problem.rows(self.index[:count]))
+        world = self.problem.task.world(self.problem.rows(self.index))
         conditions = list(self._groups())
         for name in names:
             checks = [self.problem.check(Rule(to_text(Measure(name, where=where)))) for where in (None, *conditions)]
-            overall, *samples = measure(checks, world, self._behaviour[:count]).values()
+            overall, *samples = measure(checks, world, self._behaviour).values()
             for where, sample in zip(conditions, samples, strict=True):
                 excess = sample.estimate - overall.estimate
                 worse = abs(excess) if name == "ME" else -MEASURES[name].better * excess

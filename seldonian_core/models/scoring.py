@@ -1,5 +1,6 @@
 """Scores a user's table with a shipped model, for the app and the command line alike."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from seldonian_core.data.columns import quoted, unique_names
-from seldonian_core.data.features import CategoryFeature, Feature
+from seldonian_core.data.features import CategoryFeature, Feature, NumberFeature
 from seldonian_core.errors import InputError
 from seldonian_core.models.model import Model, Predictor
 
@@ -79,11 +80,11 @@ def input_name(model: Model, feature: Feature) -> str:
     return " | ".join(model.features.table_of) or feature.column
 
 
-def feature_value(feature: Feature, number: float) -> Any:
-    """A number on a feature's scale, as a table would hold it."""
-    if not isinstance(feature, CategoryFeature) and feature.is_date:
+def feature_value(feature: NumberFeature, number: float) -> Any:
+    """A round value near this number, as a table would hold it."""
+    if feature.is_date:
         return pd.Timestamp(round(number), unit="D")
-    return float(f"{number:.4g}")
+    return round(float(number), -math.floor(math.log10(feature.scale / 4))) if feature.scale else float(number)
 
 
 def usual_value(feature: Feature) -> Any:

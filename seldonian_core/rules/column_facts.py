@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from seldonian_core.data.columns import column_kind, text_key
+from seldonian_core.data.limits import MAX_GROUPS
 
 MAX_NUMBER_GROUPS = 20
 _FIRST_ROWS = 1_000
+_ROWS_PER_CODE = 1_000
 
 
 def _joined(text: str) -> str:
@@ -56,6 +58,16 @@ class ColumnFacts:
             if len(distinct) > MAX_NUMBER_GROUPS:
                 return None
         return sorted(map(float, distinct))
+
+    @cached_property
+    def forms_groups(self) -> bool:
+        """Whether each number can be a group: they are few, or they are codes and not amounts such as ages."""
+        if self.few_numbers is not None:
+            return True
+        distinct = pd.unique(np.asarray(self._values))
+        distinct = distinct[~np.isnan(distinct)]
+        plenty = len(self._values) >= _ROWS_PER_CODE * len(distinct)
+        return len(distinct) <= MAX_GROUPS and not (distinct % 1).any() and (distinct.min() <= 1 or plenty)
 
     @property
     def values(self) -> list[str] | list[float]:

@@ -182,7 +182,7 @@ class _Resolver(RowResolver):
         kind, name = self.kind(column), to_text(column)
         if kind == "date":
             raise self.mistake(node, "Dates do not form groups.", f'Use a filter, as in [{name} >= "2024-01-01"].')
-        if kind == "number" and self.facts(column.name).few_numbers is None:
+        if kind == "number" and not self.facts(column.name).forms_groups:
             problem = f'Column "{column.name}" holds too many different numbers for each to be a group.'
             raise self.mistake(node, problem, f"Cut it into bands at edges of your choice: bands({name}, 25, 45).")
         return Grouping(column)

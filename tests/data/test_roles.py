@@ -51,7 +51,7 @@ def test_columns_that_give_the_target_away_are_caught_and_no_others():
     assert roles.giveaways(prepare(frame), choose_target(frame, "weight")) == ["pounds"]
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [name for name, example in EXAMPLES.items() if not example.log])
 def test_examples_repeat_by_seed_and_raise_no_warnings(name):
     example = EXAMPLES[name]
     table = prepare(example.make(0))
