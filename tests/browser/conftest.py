@@ -80,7 +80,7 @@ class User:
         self.page.evaluate(
             """async () => {
                 const busy = () => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState
-                    !== 'notRunning' || document.querySelector('[data-stale=true], [data-testid=stSkeleton]');
+                    !== 'notRunning' || document.querySelector('[data-stale=true], [data-testid=stSkeleton], .working');
                 for (let calm = Date.now(), start = calm; Date.now() - calm < 250; ) {
                     if (busy()) calm = Date.now();
                     if (Date.now() - start > 120000) throw new Error('The page never settled.');
