@@ -21,7 +21,12 @@ def translucent(colour: str, opacity: float = 0.16) -> str:
 
 
 def axis(title: str, **more: Any) -> dict[str, Any]:
-    return {"title": {"text": label(title), "standoff": 8}, "fixedrange": True, "zeroline": False, **more}
+    return {
+        "title": {"text": label(title), "standoff": 8, "font": {"size": 13}},
+        "fixedrange": True,
+        "zeroline": False,
+        **more,
+    }
 
 
 def rows_axis(sizes: Sequence[int], title: str) -> dict[str, Any]:
@@ -85,7 +90,8 @@ def chance_figure(explanation: Explanation, rows: int, dark: bool = False) -> go
 
 
 def has_margin(rule: RuleResult) -> bool:
-    return math.isfinite(rule.estimate) and math.isfinite(rule.upper)
+    """A rule that is shown to be broken rests on its other bound."""
+    return math.isfinite(rule.estimate) and math.isfinite(rule.upper) and rule.verdict != "broken"
 
 
 def margin_figure(rule: RuleResult, dark: bool = False) -> go.Figure:
@@ -108,11 +114,12 @@ def margin_figure(rule: RuleResult, dark: bool = False) -> go.Figure:
         marker={"color": [colours.series[0], colours.series[1], colours.good if upper <= 0 else colours.bad]},
         hoverinfo="skip",
     )
-    reach = 1.15 * max(abs(estimate), abs(upper)) or 1.0
+    low, high = min(estimate, 0.0), max(upper, 0.0)
+    room = 0.35 * (high - low) or 1.0
     layout = base_layout(
         dark,
         120,
-        xaxis={"visible": False, "fixedrange": True, "range": [-reach, reach]},
+        xaxis={"visible": False, "fixedrange": True, "range": [min(low * 1.05, -room), max(high * 1.05, room)]},
         yaxis={"autorange": "reversed", "fixedrange": True, "ticksuffix": "  "},
         shapes=[_upright(0, colours.text)],
         annotations=[_note(0, "← inside · the limit · over →", colours.muted)],
@@ -131,7 +138,7 @@ def price_figure(curve: Sequence[Price], limit: float, yardstick: Yardstick, dar
         y=[price.quality for price in curve],
         mode="lines+markers",
         line={"color": colours.series[0], "width": 2},
-        marker={"size": 13, "symbol": ["circle" if one else "x-open" for one in likely]},
+        marker={"size": 13, "symbol": ["circle" if one else "circle-open" for one in likely]},
         hovertext=[
             f"Limit {figure(price.limit, 4)}<br>{label(yardstick.name)} {quality_text(price.quality, yardstick)}<br>"
             f"Chance of passing: {label(chance_text(price.chance))}"

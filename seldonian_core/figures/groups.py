@@ -58,7 +58,7 @@ def rates_figure(rates: Sequence[GroupRate], dark: bool = False) -> go.Figure:
 
 def drivers_figure(pushes: pd.Series, toward: str, dark: bool = False) -> go.Figure:
     """How far each input moved one case's answer. `toward` says what a bar to the right means."""
-    colours = palette(dark)
+    colours, reach = palette(dark), 1.05 * pushes.abs().max() or 1.0
     bars = go.Bar(
         x=pushes.to_numpy(),
         y=list(range(len(pushes))),
@@ -67,6 +67,9 @@ def drivers_figure(pushes: pd.Series, toward: str, dark: bool = False) -> go.Fig
         hovertemplate="%{x:+.3g}<extra></extra>",
     )
     layout = base_layout(
-        dark, 70 + 28 * len(pushes), xaxis=axis(toward, zeroline=True), yaxis=rows_of(list(pushes.index))
+        dark,
+        70 + 28 * len(pushes),
+        xaxis=axis(toward, zeroline=True, range=[-reach, reach]),
+        yaxis=rows_of(list(pushes.index)),
     )
     return go.Figure([bars], layout)

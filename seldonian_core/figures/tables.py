@@ -66,7 +66,7 @@ def comparison_table(result: Findings) -> str:
     head = [
         "",
         f"{yardstick.name} ({'higher' if yardstick.higher_is_better else 'lower'} is better)",
-        "Rules, as estimated",
+        "Against the rules (estimate)",
     ]
     return table_html(
         head, ((one.name, quality_text(one.quality, yardstick), kept(one.rules)) for one in result.comparison)

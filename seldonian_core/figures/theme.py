@@ -59,6 +59,7 @@ def base_layout(dark: bool = False, height: int = 360, **more: Any) -> dict[str,
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "margin": {"l": 4, "r": 4, "t": 8, "b": 4},
+        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": colours.line, "activecolor": colours.text},
         "hoverlabel": {
             "bgcolor": colours.card,
             "bordercolor": colours.line,

@@ -13,7 +13,7 @@ from seldonian_core.project.project import Project
 from seldonian_core.project.sources import draw_new_sample
 from seldonian_core.qsa.results import Explanation
 from seldonian_core.qsa.task import Yardstick
-from seldonian_core.qsa.wording import chance_text, figure, quality_text
+from seldonian_core.qsa.wording import chance_text, quality_text
 from seldonian_core.rules.edits import limit_of, with_limit
 from seldonian_core.rules.printing import to_text
 from seldonian_core.ui import background
@@ -82,11 +82,9 @@ def fix_buttons(project: Project, explanation: Explanation) -> None:
 
 
 def _cost(fix: Fix, yardstick: Yardstick) -> str:
-    size = f"{abs(fix.cost) * 100:.1f} points" if yardstick.share else figure(abs(fix.cost), 2)
-    change = (
-        f"{size} {'worse' if fix.cost > 0 else 'better'} than" if size not in ("0.0 points", "0") else "the same as"
-    )
-    return f"{yardstick.name} {quality_text(fix.quality, yardstick)}, {change} with no rules."
+    free = fix.quality + (fix.cost if yardstick.higher_is_better else -fix.cost)
+    own, plain_model = (quality_text(value, yardstick) for value in (fix.quality, free))
+    return f"{yardstick.name} {own}, against {plain_model} with no rules."
 
 
 def price_of_rules(project: Project) -> None:

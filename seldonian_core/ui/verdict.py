@@ -57,6 +57,8 @@ def comparison(result: Result) -> None:
         return
     kept = all(rule.passed for rule in result.rules)
     st.subheader("How good is it?" if kept or result.rates else "The attempt that came nearest", anchor=False)
+    if not kept and not result.rates:
+        st.caption("It cannot be used. An estimate inside the limit is not enough: it must be inside beyond doubt.")
     parts = st.columns(2, gap="medium") if kept and result.groups else [st.container()]
     parts[0].html(tables.comparison_table(result))
     if len(parts) > 1:
