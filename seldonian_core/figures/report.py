@@ -82,8 +82,10 @@ def _bullets(lines: Iterable[str]) -> str:
 
 
 def _verdict(result: Result) -> str:
-    cautions = "".join(_paragraph(line, "verdict") for line in tables.cautions(result))
-    return f"<h1>{tables.status_title(result)}</h1>{_paragraph(result.headline, f'verdict {result.status}')}{cautions}"
+    promise = html.escape(result.headline) + _bullets(tables.promised_rules(result))
+    cautions = "<br>".join(map(html.escape, tables.cautions(result)))
+    warning = f'<p class="verdict">{cautions}</p>' if cautions else ""
+    return f'<h1>{tables.status_title(result)}</h1><div class="verdict {result.status}">{promise}</div>{warning}'
 
 
 def _why(result: Result, curve: bool) -> str:

@@ -99,7 +99,14 @@ def cautions(result: Findings) -> list[str]:
     """How a model that keeps its rules may still disappoint: by being trivial, or by making a group worse off."""
     if not all(rule.passed for rule in result.rules):
         return []
-    return [line for line in (result.useless, *worse_off(result)[:_MOST_WARNINGS]) if line]
+    worse = worse_off(result)
+    more = f"The table of groups marks {len(worse) - _MOST_WARNINGS:,} more." if len(worse) > _MOST_WARNINGS else ""
+    return [line for line in (result.useless, *worse[:_MOST_WARNINGS], more) if line]
+
+
+def promised_rules(result: Findings) -> list[str]:
+    """The rules in words, where the headline only counts them."""
+    return [rule.english for rule in result.rules] if result.passed and len(result.rules) > 1 else []
 
 
 def groups_table(result: Findings) -> str:
@@ -108,7 +115,7 @@ def groups_table(result: Findings) -> str:
             change.words[0].upper() + change.words[1:],
             f"{change.rows:,}",
             share_text(change.before, change.rate),
-            share_text(change.after, change.rate) + " (worse off)" * change.worse,
+            share_text(change.after, change.rate) + " (worse\xa0off)" * change.worse,
         )
         for change in distinct_changes(result)
     )

@@ -95,7 +95,7 @@ def finished(name: str, title: str) -> bool:
     """Whether the job's value is there. If it is not, this shows its progress, or why it stopped."""
     job = _jobs()[name]
     if not job.ended.is_set():
-        _progress(job, name, title)
+        _progress(job, title)
         return False
     if job.error is None:
         return True
@@ -107,12 +107,12 @@ def finished(name: str, title: str) -> bool:
             show_error(job.error)
         else:
             caption(f"Cancelled: {title[0].lower()}{title[1:]}.")
-        st.button("Start again", key=f"again-{name}", on_click=drop, args=(name,))
+        st.button("Start again", key=f"again-{title}", on_click=drop, args=(name,))
     return False
 
 
 @st.fragment(run_every=_POLL)
-def _progress(job: Job[Any], name: str, title: str) -> None:
+def _progress(job: Job[Any], title: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         text = plain(f"{title}… {'Stopping' if job.stopping.is_set() else job.doing}")
         if job.share is None:
@@ -120,13 +120,6 @@ def _progress(job: Job[Any], name: str, title: str) -> None:
             st.markdown(text, width="stretch")
         else:
             st.progress(job.share, text)
-        st.button("Cancel", key=f"cancel-{name}", on_click=job.stopping.set)
+        st.button("Cancel", key=f"cancel-{title}", on_click=job.stopping.set)
     if job.ended.is_set():
-        st.rerun()
-
-
-@st.fragment(run_every=_POLL)
-def watch(job: Job[Any]) -> None:
-    """Draws the page again when a job that is shown elsewhere, or not at all, has succeeded."""
-    if job.succeeded:
         st.rerun()

@@ -97,12 +97,9 @@ def price_of_rules(project: Project) -> None:
     if not box.open:
         return
     with box:
-        job = rehearsing(current_workflow(project))
-        if not job.succeeded:
-            st.caption("This waits for the rehearsal.")
-            background.watch(job)
+        if (rehearsed := _rehearsed(project, "Trying other limits")) is None:
             return
-        rehearsed, number = job.value, next(iter(limits))
+        number = next(iter(limits))
         if len(limits) > 1:
             names = {at: rule_title(rehearsed.foretold, at) for at in limits}
             number = pick("The limit of", names, st.session_state.get("priced"), style="pills")

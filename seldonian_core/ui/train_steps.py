@@ -68,6 +68,8 @@ def _test_button(project: Project, workflow: Workflow, rehearsed: Rehearsed | No
         fresh, held = int(standing.known.fresh.sum()), project.settings.holdback
         rest = f", less the {held:.0%} held back for a repair" if held else ""
         say(f"The audit tests on {counted(fresh, 'fresh row')}{rest}. That spends them: it can be done once.")
+    elif standing.kind == "fresh" and (tries := project.settings.tries) > 1:
+        say(f"You have planned {tries} attempts on the same safety rows. They end at the first pass.")
     else:
         say(standing.text)
     if audit and project.settings.fitted_here:

@@ -39,7 +39,8 @@ def verdict(result: Result) -> None:
 def headline(result: Result, key: str = "verdict") -> None:
     with st.container(key=key):
         if result.passed:
-            st.success(plain(result.headline), icon=":material/verified:")
+            rules = "".join(f"\n- {plain(rule)}" for rule in tables.promised_rules(result))
+            st.success(plain(result.headline) + rules, icon=":material/verified:")
         elif result.status == "exploratory":
             warn(result.headline)
         elif any(rule.verdict == "broken" for rule in result.rules):
