@@ -118,7 +118,9 @@ class User:
         widget = self._widget(["stSelectbox", "stMultiSelect"], label, within, nth)
         for option in options:
             if not self.page.get_by_role("listbox").count():
-                self.press(widget.locator("input"))
+                # Scrolling the page closes an open list, so it is done first.
+                widget.evaluate("widget => widget.scrollIntoView({block: 'center'})")
+                self.settle().press(widget.locator("input"))
             wanted = self.page.get_by_role("option").filter(has=self.page.get_by_text(option, exact=True))
             for turn in range(40):
                 if wanted.count():

@@ -130,9 +130,9 @@ def test_a_sentence_a_small_group_and_the_list(classifier):
 def test_hand_labelling_offers_candidate_rows_only(classifier):
     classifier.click("Label outcomes").click("By hand, on a random sample").click("Draw the sample")
     grid = classifier.page.get_by_test_id("stDataFrame").first
-    grid.hover(position={"x": 88, "y": 50})
-    grid.click(position={"x": 88, "y": 50}, delay=50)
-    classifier.page.wait_for_timeout(400)  # the grid gathers edits for a moment before it sends them
+    grid.click(position={"x": 20, "y": 50}, delay=100)
+    classifier.settle().page.keyboard.press("Space")
+    classifier.page.wait_for_timeout(600)  # the grid gathers edits for a moment before it sends them
     assert [list(marks.values()) for marks in classifier.settle().project.labels.marks.values()] == [[True], []]
     classifier.click("The unticked ones are fine").sees("10 of").click("Make it a rule").click("Add this rule")
     project = classifier.project
@@ -140,3 +140,20 @@ def test_hand_labelling_offers_candidate_rows_only(classifier):
     assert [(len(marks), sum(marks.values())) for marks in project.labels.marks.values()] == [(10, 1), (10, 0)]
     assert ledger_of(project).recognise().read[marked[0]].all()
     assert "in the labelled sample" in project.work.rules[0].text
+
+
+def test_hand_labels_are_finished_after_the_freeze_and_certify(classifier):
+    def label_all():
+        classifier.click("Label many of these rows at once")
+        for column in ("undesirable to predict False", "undesirable to predict True"):
+            classifier.choose("In the column", column)
+            classifier.press(classifier.within().get_by_role("button").filter(has_text="as fine"))
+
+    classifier.click("Label outcomes").click("By hand, on a random sample").click("Draw the sample")
+    label_all()
+    classifier.click("Make it a rule").click("Add this rule").click("Next: Train")
+    assert not ledger_of(classifier.project).recognise().spent.any()
+    classifier.click("Freeze the model and label the safety rows").sees("not labelled yet")
+    assert ledger_of(classifier.project).recognise().spent.any()
+    label_all()
+    classifier.click("Certify").sees("With 95% confidence")
