@@ -31,7 +31,7 @@ kept = all(rule.passed for rule in result.rules)
 mark_if_out_of_date(project, run)
 verdict(result)
 if result.explanation:
-    diagnosis(result.explanation, result.counts.rows)
+    diagnosis(result.explanation, result.counts.rows, audit)
 with st.container():
     if current and audit and not kept:
         repair_offer(project, result)
@@ -42,9 +42,9 @@ with st.container():
 if kept:
     comparison(result)
     learnt_policy(result)
+audit_rates(result)
 st.subheader("The evidence", anchor=False)
 rule_evidence(result, f"{project.id}-{run.number}")
-audit_rates(result)
 if not kept:
     comparison(result)
 if current and not audit:

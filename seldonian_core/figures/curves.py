@@ -51,7 +51,9 @@ def _band(x0: float, x1: float, colour: str) -> dict[str, Any]:
     return {"type": "rect", "fillcolor": translucent(colour), "line": {"width": 0}, **place}
 
 
-def chance_figure(explanation: Explanation, rows: int, dark: bool = False) -> go.Figure:
+def chance_figure(
+    explanation: Explanation, rows: int, dark: bool = False, title: str = "Chance of passing"
+) -> go.Figure:
     """The chance of passing against the table's size, for an explanation that has a curve."""
     colours, (sizes, chances) = palette(dark), zip(*explanation.curve, strict=True)
     traces = [
@@ -80,7 +82,7 @@ def chance_figure(explanation: Explanation, rows: int, dark: bool = False) -> go
         dark,
         250,
         xaxis=rows_axis([*sizes, rows], "Rows in the table"),
-        yaxis=axis("Chance of passing", range=[0, 1.03], tickformat=".0%"),
+        yaxis=axis(title, range=[0, 1.03], tickformat=".0%"),
         shapes=[_upright(rows, colours.muted)],
         annotations=[_note(math.log10(rows), f"you have {rows:,}", colours.muted)],
         margin={"l": 4, "r": 16, "t": 24, "b": 4},

@@ -18,6 +18,8 @@ from seldonian_core.models.scoring import by_joint_state, feature_value, input_n
 from seldonian_core.qsa.wording import figure
 
 _LEVELS, _MOST_SITUATIONS, _MOST_LABELLED = 7, 60, 8
+# By `dark`. The page's own text colour stays legible on these.
+_FULL = {False: "#7db2f0", True: "#2465b5"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +97,9 @@ def policy_figure(shown: Situations, dark: bool = False) -> go.Figure:
                 zmin=0,
                 zmax=top,
                 xaxis=f"x{suffix}",
-                colorscale=[[0, colours.card], [1, colours.series[0]]],
+                colorscale=[[0, colours.card], [1, _FULL[dark]]],
                 showscale=False,
+                textfont={"color": colours.text},
                 texttemplate="%{z:.0%}" if count <= _MOST_LABELLED else "",
                 hovertemplate="%{z:.0%} chance<extra></extra>",
                 xgap=2,

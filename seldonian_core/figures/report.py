@@ -82,7 +82,7 @@ def _bullets(lines: Iterable[str]) -> str:
 
 
 def _verdict(result: Result) -> str:
-    promise = html.escape(result.headline) + _bullets(tables.promised_rules(result))
+    promise = html.escape(result.headline) + _bullets(tables.promised_rules(result)) + tables.verdicts_table(result)
     cautions = "<br>".join(map(html.escape, tables.cautions(result)))
     warning = f'<p class="verdict">{cautions}</p>' if cautions else ""
     return f'<h1>{tables.status_title(result)}</h1><div class="verdict {result.status}">{promise}</div>{warning}'

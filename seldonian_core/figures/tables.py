@@ -51,6 +51,14 @@ def status_title(result: Findings) -> str:
     return "Shown to hold" if result.passed else "Shown to be broken" if broken else "Cannot tell yet"
 
 
+def verdicts_table(result: Findings) -> str:
+    """Each rule's verdict, where the headline speaks for only some of them."""
+    if result.passed or len(result.rules) == 1 or any(rule.withheld for rule in result.rules):
+        return ""
+    rows = ((rule_title(result, at), rule.english, rule_verdict(result, at)) for at, rule in enumerate(result.rules))
+    return table_html(["", "Rule", "Verdict"], rows)
+
+
 def share_text(value: float, rate: bool = True) -> str:
     return f"{value:.1%}" if rate and math.isfinite(value) else figure(value)
 

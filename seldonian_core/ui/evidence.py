@@ -14,11 +14,12 @@ from seldonian_core.ui.state import is_dark
 from seldonian_core.ui.text import caption, inform, plain, say
 
 _RULES_AT_ONCE = 3
+_URGENCY = ("broken", "unknown", "holds")
 
 
 def rule_evidence(result: Findings, key: str) -> None:
     """Rules that failed come first. Of many rules, one is shown at a time."""
-    numbers = sorted(range(len(result.rules)), key=lambda number: result.rules[number].upper <= 0)
+    numbers = sorted(range(len(result.rules)), key=lambda number: _URGENCY.index(result.rules[number].verdict))
     if len(numbers) > _RULES_AT_ONCE:
         names = {number: f"{rule_title(result, number)}: {rule_verdict(result, number)}" for number in numbers}
         st.session_state["shown rule"] = pick("Rule", names, st.session_state.get("shown rule"), style="pills")

@@ -27,7 +27,7 @@ from seldonian_core.ui.training import Rehearsed, current_workflow, rehearsing
 _MOST_FIXES = 6
 
 
-def diagnosis(explanation: Explanation, rows: int) -> None:
+def diagnosis(explanation: Explanation, rows: int, audit: bool = False) -> None:
     with st.container(border=True, key="diagnosis"):
         words, curve = st.columns(2, gap="medium") if explanation.curve else (st.container(), None)
         with words:
@@ -36,7 +36,8 @@ def diagnosis(explanation: Explanation, rows: int) -> None:
                 say(line)
         if curve:
             with curve:
-                show_figure(chance_figure(explanation, rows, is_dark()), "chance-curve")
+                title = "Chance of a verdict" if audit else "Chance of passing"
+                show_figure(chance_figure(explanation, rows, is_dark(), title), "chance-curve")
 
 
 def new_sample_button(project: Project, primary: bool = False) -> None:

@@ -49,6 +49,8 @@ def headline(result: Result, key: str = "verdict") -> None:
             # The title has already said the headline's first words.
             rest = result.headline.removeprefix(f"{tables.status_title(result)}: ")
             say(rest[0].upper() + rest[1:])
+        if table := tables.verdicts_table(result):
+            st.html(table)
         if lines := tables.cautions(result):
             warn("\n".join(lines))
 
