@@ -46,7 +46,11 @@ def job_form(project: Project) -> bool:
     new = {"train": _prediction, "audit": _audit, "policy": _log}[job](project, old)
     if project.update(choices=new):
         refresh()
-    needed = {"train": [new.target], "audit": [new.prediction], "policy": [new.action, new.reward, new.inputs]}
+    needed: dict[str, list[object]] = {
+        "train": [new.target],
+        "audit": [new.prediction],
+        "policy": [new.action, new.reward, new.inputs],
+    }
     return all(needed[job])
 
 
