@@ -148,6 +148,8 @@ class _Drawing:
     def _name(self, place: Place, letters: int) -> str:
         node = place.node
         name = node_name(node, 2 * letters - 8)
+        if "…" in label(name, letters, 2):
+            name = node_name(node, 0)  # long words wrap early, and the cut would fall in the group's name
         note = ""
         if place is self.root and place.step <= self.steps:
             note = "✓ at most 0: passes" if node.upper <= 0 else "✗ not shown to be at most 0"
