@@ -1,21 +1,23 @@
 """The Experiments page: the whole method, repeated on tables of several sizes."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from seldonian_core.data.writing import to_csv_bytes
-from seldonian_core.explain.experiments import Step, default_sizes, run_experiment
+from seldonian_core.explain.experiments import Step, run_experiment
 from seldonian_core.figures.experiments import experiment_figure
 from seldonian_core.project.project import Project
-from seldonian_core.project.rows import workflow_of
 from seldonian_core.project.standing import usable_rows
+from seldonian_core.qsa.jobs import make_problem
 from seldonian_core.ui import background
 from seldonian_core.ui.charts import show_figure
 from seldonian_core.ui.controls import pick
 from seldonian_core.ui.state import is_dark
 from seldonian_core.ui.text import caption, say
+from seldonian_core.ui.training import current_workflow, rehearsing
 
 _TRIALS = {10: "10 (rough)", 30: "30", 100: "100", 300: "300 (slow)"}
 
@@ -29,7 +31,7 @@ def experiment(project: Project) -> None:
     job = background.find("experiment", (project.id, project.key))
     if job is None or not background.finished("experiment", "Running trials"):
         return
-    steps, rows = job.value
+    steps, rows, kind = job.value
     problem = project.problem
     # A trial fails if any rule is broken, and each rule has its own delta.
     delta = min(sum(check.delta for check in problem.checks) * problem.settings.tries, 1.0)
@@ -39,6 +41,7 @@ def experiment(project: Project) -> None:
         f"Bands are 95% ranges, from {steps[0].trials} trials at each size. Tables were drawn from {rows:,} rows that "
         "are already read or spent, which stand in for the future: each model is judged on them. Sizes beyond that "
         "repeat rows, so take them as a guide."
+        + (f" Every trial uses a {kind} model, as the rehearsal chose." if kind else "")
     )
     figures = pd.json_normalize([_flat(step) for step in steps])
     st.download_button("Download the figures", lambda: to_csv_bytes(figures), "experiment.csv", on_click="ignore")
@@ -49,14 +52,22 @@ def _flat(step: Step) -> dict[str, Any]:
 
 
 def _start(project: Project, trials: int) -> None:
-    workflow = workflow_of(project)
+    workflow = current_workflow(project)
+    if (earlier := background.find("rehearsal", workflow)) and earlier.error:
+        background.drop("rehearsal")
+    rehearsal = rehearsing(workflow, wait=False)
 
-    def work(job: background.Job[Any]) -> tuple[list[Step], int]:
-        if workflow.standing.kind == "fresh":
-            workflow.candidate_rows()
-        usable = usable_rows(workflow.ledger)
-        sizes = default_sizes(len(workflow.table))
-        return run_experiment(workflow.problem, usable, sizes, trials, job.count), int(usable.sum())
+    def work(job: background.Job[Any]) -> tuple[list[Step], int, str]:
+        while not rehearsal.ended.wait(0.1):
+            job.say("Rehearsing first")
+        if rehearsal.error:
+            raise rehearsal.error
+        problem, usable, kind = workflow.problem, usable_rows(workflow.ledger), ""
+        if problem.settings.job == "train" and problem.settings.model == "auto":
+            # Choosing again in each trial would fit trees every time, mostly to throw them away.
+            kind = rehearsal.value.foretold.settings.model
+            problem = make_problem(problem.table, replace(problem.settings, model=kind))
+        return run_experiment(problem, usable, trials=trials, progress=job.count), int(usable.sum()), kind
 
     background.drop("experiment")
     background.start("experiment", (project.id, project.key), work, wait=False, searches=False)

@@ -58,7 +58,9 @@ def small_class(user, tmp_path):
 def test_from_upload_to_a_downloaded_model(source, user, shared_file, tmp_path):
     table = grades(30_000) if source == "simulated" else pd.read_csv(shared_file(source))
     upload(user, table, tmp_path).choose(TARGET, "gpa").click("Next: Rules")
-    user.click("Equal error").click("Add this rule").click("Next: Train").sees("chance of passing")
+    user.click("Equal error").type("Largest gap allowed", 0.05).click("Add this rule").click("Next: Train").sees(
+        "chance of passing"
+    )
     assert user.project.settings.rules[0].text == "gap(ME, gender) <= 0.05"
     assert not ledger_of(user.project).recognise().spent.any()
     user.press(user.within("certify").locator("button")).sees("With 95% confidence").sees("at most 0: passes")
@@ -179,9 +181,12 @@ def test_readmission_with_repeated_visits_in_time_order(user, tmp_path):
     user.click("Yes, test on the latest period").click("Next: Rules")
     add_rule(user, "TPR >= 0.8").click("Next: Train").click("Certify").sees("With 95% confidence")
     user.sees(f"to {table['date'].max():%Y-%m-%d}").sees("between the two periods")
-    result, spent = last_result(user), ledger_of(user.project).recognise().spent
-    assert next(iter(result.drift)) == "wait" and result.counts.safety_units <= spent.sum() / 3
-    assert not set(patients[spent]) & set(patients[~spent]) and days[spent].min() > days[~spent].mean()
+    result, known = last_result(user), ledger_of(user.project).recognise()
+    spent = known.spent
+    assert next(iter(result.drift)) == "wait" and result.counts.safety_units == len(set(patients[spent]))
+    earlier = ~np.isin(patients, patients[spent])
+    assert result.counts.candidate == earlier.sum() and days[spent].min() > days[earlier].max()
+    assert not known.fresh.any()
 
 
 def applicants():
