@@ -50,7 +50,7 @@ def rates_figure(rates: Sequence[GroupRate], dark: bool = False) -> go.Figure:
         dark,
         70 + 24 * len(rates),
         xaxis=axis(measure_words(measure), tickformat=".0%" if rate_like else None),
-        yaxis=rows_of([rate.group for rate in rates]),
+        yaxis=rows_of([f"{', '.join(rate.by)}: {rate.group}" if rate.by else rate.group for rate in rates]),
         showlegend=False,
     )
     return go.Figure(traces, layout)
