@@ -35,6 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from seldonian_core.commands import using
 
             return (using.predict if options.command == "predict" else using.recheck)(options)
+        if options.command == "run" and (options.new_data or options.data.lower().endswith(".seldonian")):
+            from seldonian_core.commands.projects import run_project
+
+            return run_project(options)
         from seldonian_core.commands.running import run
 
         return run(options)

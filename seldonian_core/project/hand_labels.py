@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from seldonian_core.errors import InputError
 from seldonian_core.project.work import HandLabels
 from seldonian_core.rules.labelling import labelled_rule
 from seldonian_core.rules.printing import to_text
@@ -34,6 +35,9 @@ def in_sample(table: pd.DataFrame, labels: HandLabels) -> np.ndarray:
 
 def label_columns(table: pd.DataFrame, labels: HandLabels) -> dict[str, np.ndarray]:
     """The sample as 0 and 1, and each label as 1 (undesirable), 0 (fine) or blank. A unit's rows share a label."""
+    places = (place for marks in labels.marks.values() for place in marks)
+    if labels.seed < 0 or not all(0 <= place < len(table) for place in places):
+        raise InputError("This project's hand labels are damaged: they do not fit its table. Upload the table again.")
     columns = {SAMPLE_COLUMN: in_sample(table, labels).astype(float)}
     for name, marks in labels.marks.items():
         values = np.full(len(table), np.nan)

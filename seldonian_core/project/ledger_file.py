@@ -63,6 +63,8 @@ def import_record(store: Store, content: bytes) -> None:
                         f"The record of spent rows unpacks to more than {MAX_RECORD_UNPACKED_BYTES >> 30} GB, which is "
                         "the limit. Export the project again."
                     )
+                # Packed parts could unpack to far more than they declare, and an export has none.
+                _require(all(part.compress_type == zipfile.ZIP_STORED for part in archive.infolist()))
                 _require(archive.getinfo("index.json").file_size <= _MOST_INDEX_BYTES)
                 index = json.loads(archive.read("index.json"))
                 if index["version"] > VERSION:

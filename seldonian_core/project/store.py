@@ -95,10 +95,10 @@ class Store(Database):
             connection.execute("DELETE FROM projects WHERE id = ?", (project,))
             self._local.removed = True
 
-    def add_run(self, project: str, document: Document) -> int:
+    def add_run(self, project: str, document: Document, created: float | None = None) -> int:
         with self.transaction() as connection:
             self.load(project)
-            row = (project, json.dumps(document), time.time())
+            row = (project, json.dumps(document), created or time.time())
             return connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?) RETURNING id", row).fetchall()[0][0]
 
     def runs(self, project: str) -> list[SavedRun]:

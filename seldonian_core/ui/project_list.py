@@ -1,4 +1,4 @@
-"""The saved projects: open, rename, duplicate and delete."""
+"""The saved projects: open, rename, duplicate, export and delete."""
 
 from datetime import datetime
 
@@ -10,6 +10,7 @@ from seldonian_core.project.store import SavedProject
 from seldonian_core.project.work import from_document
 from seldonian_core.qsa.wording import counted
 from seldonian_core.ui.controls import refresh
+from seldonian_core.ui.project_transfer import export_dialog
 from seldonian_core.ui.shell import Step, go_to
 from seldonian_core.ui.state import open_project
 from seldonian_core.ui.text import caption, messages, plain, say
@@ -53,6 +54,8 @@ def _actions(project: Project, saved: SavedProject) -> None:
         store.duplicate(saved.id, f"{saved.name} (copy)")
         project.touch()
         refresh()
+    if st.button("Export", key=f"export-{saved.id}"):
+        export_dialog(store, saved)
     if st.button("Delete", key=f"delete-{saved.id}"):
         _delete(project, saved)
 

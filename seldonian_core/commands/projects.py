@@ -1,0 +1,84 @@
+"""`run PROJECT`: repeats an exported project, on its own table or on a new one."""
+
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+import pandas as pd
+
+from seldonian_core.commands.options import build_parser
+from seldonian_core.commands.running import read_data, run_on
+from seldonian_core.data.limits import MAX_UPLOAD_BYTES
+from seldonian_core.errors import InputError
+from seldonian_core.project.hand_labels import SAMPLE_COLUMN
+from seldonian_core.project.ledger_file import import_record
+from seldonian_core.project.project import Project
+from seldonian_core.project.project_file import ProjectFile, add_project, read_project
+from seldonian_core.project.questions import open_question, role_questions
+from seldonian_core.project.store import Store
+from seldonian_core.project.work import Source
+from seldonian_core.project.workflow import Workflow, open_ledger
+from seldonian_core.qsa.settings import Settings
+
+_ALWAYS = {"data", "new_data", "json", "out", "rehearse", "includes_earlier", "independent_rows", "port", "no_browser"}
+_READING = {"sheet", "decimal", "day_first", "empty", "text", "encoding"}
+
+
+def run_project(options: Namespace) -> int:
+    allowed = _ALWAYS | _READING if options.new_data else _ALWAYS
+    usual = vars(build_parser().parse_args(["run", "project"]))
+    if any(value != usual[name] for name, value in vars(options).items() if name not in allowed):
+        raise InputError(
+            "A project brings its own rules and settings, so it takes only --data, --json, --out, --rehearse and the "
+            "options for reading --data. To change the rest, import it in the app."
+        )
+    try:
+        with Path(options.data).open("rb") as file:
+            found = read_project(file.read(MAX_UPLOAD_BYTES + 1))
+    except OSError as error:
+        raise InputError(f'Cannot read "{options.data}": {error.strerror}.') from error
+    store = Store()
+    table, settings = _job(found, options, store)
+    if found.record is not None:
+        import_record(store, found.record)
+    if _labelled_by_hand([rule.text for rule in settings.rules]):
+        standing = Workflow(open_ledger(store, table, settings), table, settings).standing
+        if standing.kind in ("fresh", "frozen") and not options.rehearse:
+            raise InputError("This project's safety rows are yet to be labelled by hand. Certify it in the app.")
+    return run_on(table, settings, {}, options)
+
+
+def _job(found: ProjectFile, options: Namespace, store: Store) -> tuple[pd.DataFrame, Settings]:
+    """The table and settings, worked out as the app does, in a store that leaves the list of projects as it is."""
+    rules = [entry.text for entry in found.work.rules if entry.on]
+    if not rules:
+        raise InputError("This project has no rule that is switched on. Add one in the app, and export it again.")
+    if found.table is None and not options.new_data:
+        raise InputError("This project was exported without its data. Give the table with --data FILE.")
+    if options.new_data and _labelled_by_hand(rules):
+        raise InputError("A rule uses hand labels, and these rows have none. Import the project and label them.")
+    with tempfile.TemporaryDirectory(dir=store.home) as folder:
+        project = add_project(Store(folder), found)
+        if options.new_data:
+            # Not `load_file`, which drops a setting whose column is gone: a missing unit must stop the run.
+            project.set_table(read_data(options.new_data, options).table, Source(options.new_data, "new data"))
+        settings = project.problem.settings if project.work.roles else project.settings
+        _check_answered(project, options.independent_rows)
+        return project.table, settings
+
+
+def _check_answered(project: Project, independent_rows: bool) -> None:
+    while independent_rows and (
+        asked := [
+            question.name
+            for question in role_questions(project)
+            if question.setting == "unit" and question.name not in project.work.answers
+        ]
+    ):
+        project.answer(asked[0], False)
+    if question := open_question(project):
+        raise InputError(f"{question} Import the project in the app, answer there, and export it again.")
+
+
+def _labelled_by_hand(rules: list[str]) -> bool:
+    return any(SAMPLE_COLUMN in text for text in rules)

@@ -1,0 +1,209 @@
+"""A project as one file: a zip of a JSON index, the record of spent rows, a saved model and, if wanted, the table."""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import msgspec
+import pandas as pd
+
+from seldonian_core.data.columns import prepare
+from seldonian_core.data.examples import EXAMPLES
+from seldonian_core.data.features import NumberFeature
+from seldonian_core.data.limits import MAX_PROJECT_INDEX_BYTES, MAX_UPLOAD_BYTES
+from seldonian_core.data.reading import read_content
+from seldonian_core.errors import InputError
+from seldonian_core.models.loading import MAX_MODEL_BYTES, read_model
+from seldonian_core.project.ledger_file import export_record, import_record
+from seldonian_core.project.project import CURRENT_MODEL, TABLE, Project
+from seldonian_core.project.rows import ledger_of
+from seldonian_core.project.runs import read_run
+from seldonian_core.project.store import Document, Store
+from seldonian_core.project.work import Work, from_document, to_document
+
+FORMAT, VERSION, SUFFIX = "seldonian-studio project", 1, ".seldonian"
+_INDEX, _RECORD, _MODEL, _TABLE = "project.json", "record.zip", "current-model.json", "table.parquet"
+_MOST_BYTES = {
+    _INDEX: MAX_PROJECT_INDEX_BYTES,
+    _MODEL: MAX_MODEL_BYTES,
+    _RECORD: MAX_UPLOAD_BYTES,
+    _TABLE: MAX_UPLOAD_BYTES,
+}
+# A project that came without its table keeps the record in this slot, so that it can be passed on again.
+_RECORD_SLOT = "imported record"
+_MARKS = "examples of "
+_DAMAGED = "This project file is damaged or cut short. Export the project again."
+_FOREIGN = "This is not a project exported by Seldonian Studio, or it is cut short. Export the project again."
+
+
+class _Run(msgspec.Struct):
+    document: Document
+    created: Annotated[float, msgspec.Meta(ge=1e6, le=1e10)]
+
+
+class _Index(msgspec.Struct):
+    name: str
+    work: Document
+    runs: list[_Run]
+
+
+@dataclass(frozen=True, eq=False)
+class ProjectFile:
+    """What a file holds. All but the record has been checked."""
+
+    name: str
+    work: Work
+    runs: list[_Run]
+    record: bytes | None
+    current_model: bytes | None
+    table: pd.DataFrame | None
+
+
+def export_project(store: Store, project_id: str, with_data: bool = True) -> bytes:
+    """The uploaded file never travels: it may hold sheets and rows that are no part of the table."""
+    with store.transaction():
+        project = Project(store, store.load(project_id))
+        work, model = project.work, store.file(project_id, CURRENT_MODEL)
+        record = export_record(ledger_of(project)) if work.source else store.file(project_id, _RECORD_SLOT)
+        table = store.file(project_id, TABLE) if with_data else None
+        runs = [{"document": run.document, "created": run.created} for run in store.runs(project_id) if with_data]
+    if not with_data:
+        work, model = _without_rows(work), model and _without_extremes(model)
+    work = replace(
+        work,
+        source=work.source and replace(work.source, sheets=()),
+        current_model=model and hashlib.sha256(model).hexdigest(),
+    )
+    index = {"format": FORMAT, "version": VERSION, "name": project.name, "work": to_document(work), "runs": runs}
+    parts = {_INDEX: json.dumps(index).encode(), _RECORD: record, _MODEL: model, _TABLE: table}
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as archive:
+        for name, part in parts.items():
+            if part is not None:
+                _check_size(name, len(part))
+                # Hashes and Parquet do not shrink.
+                packing = zipfile.ZIP_DEFLATED if name.endswith(".json") else zipfile.ZIP_STORED
+                archive.writestr(zipfile.ZipInfo(name), part, packing)
+    _check_size("", saved.tell())
+    return saved.getvalue()
+
+
+def _without_rows(work: Work) -> Work:
+    """The source's notes and options quote cells, and labels and marks each say something of one row."""
+    answers = {name: answer for name, answer in work.answers.items() if not name.startswith(_MARKS)}
+    return replace(work, source=None, labels={}, answers=answers)
+
+
+def _without_extremes(content: bytes) -> bytes:
+    """The same predictions. An input's lowest and highest value, and a certificate's periods, are cells of rows."""
+    model = read_model(content)
+    encoder = model.features.encoder
+    features = tuple(
+        replace(feature, low=feature.mean - 3 * feature.scale, high=feature.mean + 3 * feature.scale)
+        if isinstance(feature, NumberFeature)
+        else feature
+        for feature in encoder.features
+    )
+    blunted = replace(model.features, encoder=replace(encoder, features=features))
+    return replace(model, features=blunted, certificate={}).to_json().encode()
+
+
+def import_project(store: Store, content: bytes) -> Project:
+    """A new project. Its record is merged into this machine's, and if anything is wrong nothing is kept."""
+    found = read_project(content)
+    with store.transaction():
+        if found.record is not None:
+            import_record(store, found.record)
+        return add_project(store, found)
+
+
+def add_project(store: Store, found: ProjectFile) -> Project:
+    """Saves everything but the record of spent rows, which the caller must import."""
+    with store.transaction():
+        taken = any(saved.name == found.name.strip() for saved in store.projects())
+        saved = store.create(f"{found.name} (imported)" if taken else found.name, to_document(found.work))
+        for run in found.runs:
+            store.add_run(saved.id, run.document, run.created)
+        if found.table is not None:
+            store.put_table(saved.id, TABLE, found.table)
+        elif found.record is not None:
+            store.put_file(saved.id, _RECORD_SLOT, found.record)
+        if found.current_model is not None:
+            store.put_file(saved.id, CURRENT_MODEL, found.current_model)
+    return Project(store, saved)
+
+
+def read_project(content: bytes) -> ProjectFile:
+    _check_size("", len(content))
+    if not content.startswith(b"PK\x03\x04"):
+        raise InputError(_FOREIGN)
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            index = _read_index(_part(archive, _INDEX))
+            record, model, table = (_part(archive, name) for name in (_RECORD, _MODEL, _TABLE))
+        work = from_document(index.work)
+        _check_work(work)
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, OverflowError) as error:
+        raise InputError(_DAMAGED) from error
+    # A table with no record would make its spent rows fresh.
+    if (work.source is None) != (table is None) or (table is not None and record is None):
+        raise InputError(_DAMAGED)
+    if work.current_model != (None if model is None else hashlib.sha256(model).hexdigest()):
+        raise InputError(_DAMAGED)
+    if model is not None:
+        read_model(model)
+    for run in index.runs:
+        read_run(run.document)
+    if table is not None and not table.startswith(b"PAR1"):
+        raise InputError(_DAMAGED)
+    rows = None if table is None else prepare(read_content(table, _TABLE).table)
+    return ProjectFile(index.name, work, index.runs, record, model, rows)
+
+
+def _part(archive: zipfile.ZipFile, name: str) -> bytes | None:
+    if name not in archive.namelist():
+        return None
+    about = archive.getinfo(name)
+    _check_size(name, about.file_size)
+    # Only with these methods, and a size to read, does zipfile stop unpacking at the size that the file declares.
+    if about.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise InputError(_DAMAGED)
+    with archive.open(about) as part:
+        return part.read(about.file_size + 1)
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > (most := _MOST_BYTES.get(name, MAX_UPLOAD_BYTES)):
+        what = f'The part "{name}" of this project file unpacks to' if name else "This project file has"
+        raise InputError(f"{what} more than {most >> 20:,} MB, which is the limit. Export it without its data.")
+
+
+def _read_index(content: bytes | None) -> _Index:
+    saved = json.loads(content or "null")
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
+        raise InputError(_FOREIGN)
+    if isinstance(saved.get("version"), int) and saved["version"] > VERSION:
+        raise InputError("This project was exported by a newer Seldonian Studio. Upgrade to open it.")
+    if saved.get("version") != VERSION:
+        raise InputError(_DAMAGED)
+    # JSON can spell half a character, which no page or database can hold.
+    json.dumps(saved, ensure_ascii=False).encode()
+    return msgspec.convert(saved, _Index)
+
+
+def _check_work(work: Work) -> None:
+    """What the pages take for granted of work that they saved themselves."""
+    if len({entry.id for entry in work.rules}) < len(work.rules):
+        raise InputError(_DAMAGED)
+    if work.source and work.source.example not in (None, *EXAMPLES):
+        raise InputError(_DAMAGED)
+    for name, answer in work.answers.items():
+        audited = tuple[str | None, str, float | None]
+        shape: Any = dict[int, bool] if name.startswith(_MARKS) else audited if name == "audited" else Any
+        msgspec.convert(answer, shape, str_keys=True)
