@@ -32,12 +32,12 @@ class Server:
         self.home, self.url, self.log = home, f"http://127.0.0.1:{self.port}", home / "server.log"
 
     @contextmanager
-    def running(self):
-        command = [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
-        command += [f"--server.port={self.port}", "--server.headless=true"]
+    def running(self, command=None, folder=None):
+        usual = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", f"--server.port={self.port}"]
+        command = [str(word) for word in command or [*usual, "--server.headless=true"]]
         environment = os.environ | {"SELDONIAN_STUDIO_HOME": str(self.home), "STREAMLIT_LOGGER_ENABLE_RICH": "false"}
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(command, cwd=self.home, env=environment, stdout=log, stderr=log)
+            self.process = subprocess.Popen(command, cwd=folder or self.home, env=environment, stdout=log, stderr=log)
         try:
             self._wait()
             yield self
