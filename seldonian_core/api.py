@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import prepare, quoted
+from seldonian_core.data.columns import quoted
 from seldonian_core.data.target import Label
 from seldonian_core.errors import InputError
 from seldonian_core.explain.explained import explained_audit, explained_test
@@ -167,9 +167,9 @@ def at_least(column: str, threshold: float | None) -> str:
 
 
 def run(table: pd.DataFrame, job: Any, arguments: dict[str, Any], preprocessor: Preprocessor | None = None) -> Result:
-    table, current = prepare(table), arguments.get("current")
-    if isinstance(current, Predictor):
-        table = table.assign(**{_CURRENT: current.predict(table)})
+    if isinstance(current := arguments.get("current"), Predictor):
+        today = current.predict(table)
+        table = table.assign(**{_CURRENT: today})
         arguments |= {"current": _CURRENT, "added": (_CURRENT,)}
     return _result(table, *read_arguments(job, arguments), preprocessor)
 

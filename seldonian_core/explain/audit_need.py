@@ -39,6 +39,6 @@ def diagnose_audit(problem: Problem, result: Result, samples: Samples) -> Explan
     headline = (
         f"The estimate for {named(problem, leaning_broken or unknown)} is {leaning}, but by too little to be sure."
     )
-    group, hint = most_helpful(forecast, unknown[0])
+    group, hint = most_helpful(problem.checks[unknown[0]], roots[unknown[0]])
     found = Explanation("more_data", headline, hint, tuple(unknown), group=group, certain=False)
     return with_need(found, need_from(chance, rows), rows)

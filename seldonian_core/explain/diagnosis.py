@@ -9,7 +9,7 @@ import numpy as np
 from seldonian_core.explain.feasibility import Evidence, Reach, reach, smallest_clash
 from seldonian_core.explain.limits import limit_shift, rounded, shortfall
 from seldonian_core.explain.rows_needed import Need, about, rows_needed
-from seldonian_core.explain.small_groups import SmallGroup, leaf_terms, rows_in_words, small_groups
+from seldonian_core.explain.small_groups import SmallGroup, rows_in_words, small_groups
 from seldonian_core.qsa.forecast import Forecast
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.rehearsal import Rehearsal, one_thread
@@ -18,12 +18,13 @@ from seldonian_core.qsa.wording import DOUBTS, counted, doubted, figure, rule_na
 from seldonian_core.rules.edits import limit_of
 from seldonian_core.rules.english import phrase
 from seldonian_core.rules.propagation.check import Check
-from seldonian_core.rules.propagation.trace import Node, blame, trace_rule
+from seldonian_core.rules.propagation.trace import Node, trace_rule
 from seldonian_core.rules.syntax import Call, Outcome, Steps, walk
 from seldonian_core.rules.variables.rows import Rows
 
 EXPECTED = 0.7  # a rehearsal with at least this chance expects a pass
 _NARROW = 3.5
+_HANDFUL = 30
 
 
 def diagnose(rehearsal: Rehearsal, shown: Sequence[RuleResult] = (), failed: bool = False) -> Explanation:
@@ -32,7 +33,10 @@ def diagnose(rehearsal: Rehearsal, shown: Sequence[RuleResult] = (), failed: boo
     search = replace(rehearsal.search, tick=lambda: None)
     rehearsal = replace(rehearsal, search=search)
     with one_thread():
-        roots = [rule.trace.root for rule in shown] or _predicted_roots(forecast)
+        roots = _predicted_roots(forecast)
+        for number, rule in enumerate(shown):
+            if rule.passed or rule.trace.root.doubt:
+                roots[number] = rule.trace.root
         if found := plain_cause(problem, forecast, roots, rehearsal.split.rows):
             return found
         evidence = _evidence(rehearsal, shown)
@@ -44,7 +48,7 @@ def diagnose(rehearsal: Rehearsal, shown: Sequence[RuleResult] = (), failed: boo
             return found
         if nearest.impossible:
             return _clash(rehearsal, *smallest_clash(search, nearest, evidence))
-        return _more_data(rehearsal, rows_needed(rehearsal, evidence, [nearest.point]), nearest, at_fault)
+        return _more_data(rehearsal, rows_needed(rehearsal, evidence, [nearest.point]), nearest, at_fault, shown)
 
 
 def _predicted_roots(forecast: Forecast) -> list[Node]:
@@ -85,6 +89,12 @@ def plain_cause(problem: Problem, forecast: Forecast, roots: Sequence[Node], row
             return _proven(problem, number, least)
     for number, root in enumerate(roots):
         if (source := doubted(root)) is not None and source.doubt in ("undefined", "range"):
+            # With a handful of rows, any divisor may be 0 for all that they show.
+            if (
+                source.children
+                and min((n.units for n in source.walk() if n.units is not None), default=_HANDFUL) < _HANDFUL
+            ):
+                continue
             why = DOUBTS[source.doubt] if source.kind == "variable" else _why_undefined(source)
             headline = f"There is no bound on {source.words}: {why}."
             way = "Multiply both sides by the divisor, or compare by a difference in place of a ratio."
@@ -164,19 +174,21 @@ def with_need(explanation: Explanation, need: Need, rows: int) -> Explanation:
     )
 
 
-def most_helpful(forecast: Forecast, number: int) -> tuple[str | None, tuple[str, ...]]:
+def most_helpful(check: Check, root: Node) -> tuple[str | None, tuple[str, ...]]:
     """The group whose rows narrow a rule's margin most, and a sentence that says so."""
-    check, bounder = forecast.checks[number], forecast.bounders[number]
-    bounder.end(check.plan.root, 1, check.delta)
-    leaf = blame(check, bounder)
-    if leaf is None or not (words := rows_in_words(term := leaf_terms(check)[leaf], check)):
+    pairs = zip(check.plan.root.walk(), root.walk(), strict=True)
+    term = next((term for term, node in pairs if node.blamed and term.leaf), None)
+    if term is None or not (words := rows_in_words(term, check)):
         return None, ()
     return term.group or words, (f"Rows where {words} help most.",)
 
 
-def _more_data(rehearsal: Rehearsal, need: Need, nearest: Reach, at_fault: list[int]) -> Explanation:
+def _more_data(
+    rehearsal: Rehearsal, need: Need, nearest: Reach, at_fault: list[int], shown: Sequence[RuleResult]
+) -> Explanation:
     rule = named(rehearsal.problem, at_fault)
-    group, hint = most_helpful(rehearsal.point.forecast, at_fault[0])
+    roots = [rule.trace.root for rule in shown] or _predicted_roots(rehearsal.point.forecast)
+    group, hint = most_helpful(rehearsal.problem.checks[at_fault[0]], roots[at_fault[0]])
     certain = nearest.possible and need.rows is not None
     headline = (
         f"A model that keeps {rule} probably exists, but there are too few rows to show it."

@@ -13,7 +13,7 @@ from seldonian_core.qsa.search import Search
 from seldonian_core.qsa.stage import Point
 
 _ENDLESS = 1e4
-_CLEARLY_OVER = 2.5
+_CLEARLY_OVER = 3.5
 _CLEARLY_UNDER = -1.3
 
 

@@ -67,7 +67,9 @@ def rows_needed(rehearsal: Rehearsal, evidence: Evidence, others: Sequence[Point
         return Sizes(growth * (1 - share) / now, growth * share / now)
 
     def chance_of(point: Point, growth: float, worse: float = 0.0) -> float:
-        return point.forecast.at(sizes(growth), evidence.tilt(numbers, worse)).chance
+        # On a fresh table, the candidate rows' noise matters only as far as the search steers by them.
+        grown = replace(sizes(growth), candidate=sizes(growth).candidate / min(0.02 + 10 * max(point.cost, 0.0), 0.7))
+        return point.forecast.at(grown, evidence.tilt(numbers, worse)).chance
 
     starts = [
         (growth_for(lambda factor, point=point: chance_of(point, factor)), point)
@@ -78,7 +80,7 @@ def rows_needed(rehearsal: Rehearsal, evidence: Evidence, others: Sequence[Point
     for _ in range(4):
         found = replace(search, sizes=sizes(trial), tilt=evidence.tilt(numbers)).run()
         own = growth_for(lambda factor, found=found: chance_of(found, factor))  # type: ignore[misc]
-        low, high = (low, trial) if found.forecast.chance >= LIKELY else (trial, high)
+        low, high = (low, trial) if chance_of(found, trial) >= LIKELY else (trial, high)
         if own is None:
             if trial >= MOST_GROWTH / 3 or high:
                 break

@@ -36,15 +36,13 @@ from seldonian_core.rules.vocabulary import Vocabulary
 class Existing(Outcomes):
     """`settings.prediction` is a column of the model's answers, or the condition for a yes, such as `score >= 0.8`."""
 
-    def __init__(self, table: pd.DataFrame, settings: Settings) -> None:
+    def __init__(self, table: pd.DataFrame, settings: Settings, target: Target | None) -> None:
         if not settings.prediction:
             raise InputError("Say which column holds the audited model's predictions.")
         typed, self.selection = str(settings.prediction), ""
         is_column = text_key(typed) in map(text_key, table.columns) or not any(sign in typed for sign in "<>=≤≥(")
         column = find_column(table.columns, typed) if is_column else None
-        if settings.target is not None:
-            target = choose_target(table, settings.target, settings.positive)
-        else:
+        if target is None:
             target = choose_target(table, column, settings.positive) if column else Target(typed, (False, True))
         super().__init__(table, settings, target, has_actual=settings.target is not None)
         self.predictions = self._column(column) if column else self._selected(typed)

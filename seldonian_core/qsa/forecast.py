@@ -13,6 +13,7 @@ from seldonian_core.rules.propagation.check import Check, Samples
 from seldonian_core.rules.propagation.dependence import dependence
 
 _DRAWS = 1000
+_UNCOUNTED = 1.2  # the margins and the groups' sizes vary too, beyond the estimates' own noise
 _MOST_BRANCHES = 400
 
 
@@ -116,7 +117,7 @@ class Forecast:
         if len(near):
             spectrum, axes = np.linalg.eigh(self._covariance)
             moves = self.slopes[near] @ (axes * np.sqrt(np.maximum(spectrum, 0.0))) @ _normals(len(spectrum))
-            cleared = self.uppers[near, None] + self._widening * moves <= 0
+            cleared = self.uppers[near, None] + _UNCOUNTED * self._widening * moves <= 0
             for rule in np.unique(self.owners[near]):
                 passes[rule] = cleared[self.owners[near] == rule].all(axis=0)
         passes[self.owners[~self.bounded]] = False

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from seldonian_core.data.columns import prepare
+from seldonian_core.data.target import choose_target
 from seldonian_core.qsa.audit import Existing
 from seldonian_core.qsa.policy import PolicyLearning
 from seldonian_core.qsa.prediction import Prediction, Preprocessor
@@ -17,9 +18,12 @@ def make_problem(
     preprocessor: Preprocessor | None = None,
 ) -> Problem:
     """Raises `InputError` at the first setting or rule that does not fit the table. There may be no rules yet."""
+    # The target is read before the table is prepared, so that predictions come back in its own type.
+    predicts = settings.target is not None and settings.job != "policy"
+    target = choose_target(table, str(settings.target), settings.positive) if predicts else None
     table = prepare(table)
     if settings.job == "audit":
-        return Problem(Existing(table, settings), functions)
+        return Problem(Existing(table, settings, target), functions)
     if settings.job == "policy":
         return Problem(PolicyLearning(table, settings), functions)
-    return Problem(Prediction(table, settings, preprocessor), functions)
+    return Problem(Prediction(table, settings, target, preprocessor), functions)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from seldonian_core.data.columns import listed, quoted, spelling
 from seldonian_core.data.encoding import Encoder
-from seldonian_core.data.target import Target, choose_target
+from seldonian_core.data.target import Target
 from seldonian_core.errors import InputError
 from seldonian_core.intervals.interval import EVERYTHING
 from seldonian_core.models.boosting import fit_trees, trees_available
@@ -138,10 +138,12 @@ class Outcomes(Task):
 
 
 class Prediction(Outcomes):
-    def __init__(self, table: pd.DataFrame, settings: Settings, preprocessor: Preprocessor | None = None) -> None:
-        if settings.target is None:
+    def __init__(
+        self, table: pd.DataFrame, settings: Settings, target: Target | None, preprocessor: Preprocessor | None = None
+    ) -> None:
+        if target is None:
             raise InputError("Say which column to predict: that is the target.")
-        super().__init__(table, settings, choose_target(table, settings.target, settings.positive))
+        super().__init__(table, settings, target)
         self.preprocessor = preprocessor
         if settings.model not in MODELS:
             raise InputError(f"There is no model {quoted(settings.model)}. Choose one of {listed(MODELS)}.")

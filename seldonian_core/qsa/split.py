@@ -64,7 +64,7 @@ class Splitter:
             candidate, safety = self._by_time(self.times, share)
         else:
             keys = np.where(self.used, -1.0, self.draws)
-            wanted = 0 if self.fixed else min(round(share * rows), rows - 1)
+            wanted = 0 if self.fixed else min(max(round(share * rows), 2), rows - 1)
             candidate = self.used | (keys <= np.partition(keys, wanted - 1)[wanted - 1]) if wanted else self.used
             safety = ~candidate
         # The order must not be the file's, or sorting the file would change the result.

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.optimize import brentq
@@ -18,7 +18,8 @@ from seldonian_core.rules.propagation.terms import Plan, Term
 from seldonian_core.rules.variables.base import Sample
 from seldonian_core.rules.variables.leaves import Leaf
 
-_RATIO_TOLERANCE = 1e-10
+_RATIO_TOLERANCE = 1e-6
+_SHORT_TAILS = 0.12
 
 
 class Bounder:
@@ -118,12 +119,10 @@ class Bounder:
     def _least(self, mirrored: Branches, delta: float) -> float:
         """The upper end of minus the largest of the branches, which any one of them gives."""
         options = mirrored.times(-1)
-        if any(math.isnan(self.estimate(atom)) for atom in options.atoms):
+        if any(math.isnan(self.estimate(atom)) for atom in options.atoms) or np.isinf(options.constants).any():
             return math.inf
         random = options.factors.any(axis=1)
-        sure = float(
-            np.where(np.isfinite(options.constants), options.constants, math.inf)[~random].min(initial=math.inf)
-        )
+        sure = float(options.constants[~random].min(initial=math.inf))
         options = options.only(np.flatnonzero(random))
         if not len(options):
             return sure
@@ -153,6 +152,7 @@ class Bounder:
         if not turn * self.end(below, -turn, delta) > 0 or not math.isfinite(centre):
             return math.nan
 
+        @cache
         def excess(step: float) -> float:
             ratio = centre + sign * step
             return self._sum([(above, sign * turn), (below, -sign * turn * ratio)], delta)
@@ -181,7 +181,7 @@ class Bounder:
         together = joined > 1
         parts = present[:, ~joins].sum(axis=1) + (joined > 0)
         uppers = branches.constants.copy()
-        for count in np.unique(parts[parts > 0]).tolist():
+        for count in set(parts.tolist()) - {0}:
             rows = parts == count
             both = factors[rows] * (together[rows, None] & joins)
             if not together[rows].all() or not joins.all():
@@ -215,7 +215,8 @@ class Bounder:
         atoms, factors = [atoms[place] for place in used], factors[:, used]
         samples = [self.samples[atom.leaf] for atom in atoms if atom.leaf]
         estimates = np.array([sample.estimate for sample in samples])
-        normal = factors * (normal_quantile(delta) / math.sqrt(self.scale) * np.array([s.error for s in samples]))
+        quantile = normal_quantile(delta)
+        normal = factors * (quantile / math.sqrt(self.scale) * np.array([s.error for s in samples]))
         margins = factors * (self._ends_for(atoms, factors, delta) - estimates)
         doubtful = ((factors != 0) & ~np.isfinite(margins + normal)).any(axis=1)
         normal, margins, estimates = (np.where(np.isfinite(x), x, 0.0) for x in (normal, margins, estimates))
@@ -223,6 +224,11 @@ class Bounder:
         places = [self._places[atom.leaf] for atom in atoms if atom.leaf]
         correlation, overlap = (table[places][:, places] for table in self.dependence)
         squares = ((normal @ correlation) * normal + (extra @ overlap) * extra).sum(axis=1)
+        # Small samples have short tails, whose margins add up to more than their squares suggest.
+        short = np.abs(margins) * np.sqrt(
+            [min(_SHORT_TAILS * quantile**2 / max(s.units * self.scale, 1), 1) for s in samples]
+        )
+        squares += short.sum(axis=1) ** 2 - (short * short).sum(axis=1)
         return np.where(doubtful, math.inf, factors @ estimates + np.sqrt(np.maximum(squares, 0.0)))
 
     @cached_property

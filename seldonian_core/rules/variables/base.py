@@ -9,7 +9,7 @@ import numpy as np
 from seldonian_core.intervals.bounds import Method
 from seldonian_core.intervals.interval import Sides
 from seldonian_core.intervals.sample import Ask, End
-from seldonian_core.rules.syntax import Syntax
+from seldonian_core.rules.syntax import Number, Syntax
 from seldonian_core.rules.variables.fields import Tape
 from seldonian_core.rules.variables.leaves import Leaf, View
 from seldonian_core.rules.variables.rows import Rows
@@ -66,6 +66,10 @@ class Mean(Variable):
     @abstractmethod
     def distribution(self, scene: Any) -> tuple[np.ndarray, np.ndarray]:
         """The values that are averaged, and their weights."""
+
+    def pivot(self, at: float, share: float | None) -> Syntax:
+        """For the search: the mean of the values, or their quantile at `share`, which is now `at`."""
+        return Number(at)
 
 
 class World(ABC):

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.special import expit
 
 from seldonian_core.rules.measures import Setting
-from seldonian_core.rules.syntax import Apply, Call, Compare, Logic, Outcome, Syntax
-from seldonian_core.rules.variables.leaves import Filled, follows_model
+from seldonian_core.rules.syntax import Apply, Call, Compare, Logic, Number, Outcome, Syntax
+from seldonian_core.rules.variables.leaves import Filled, Pivot, follows_model
 from seldonian_core.rules.variables.rows import Rows, Scene
 
 # A field gives each row's value, and its slope in each of that row's outputs.
@@ -104,6 +104,11 @@ class _NumberField:
                 values, slopes = zip(*(self._soft(argument, tape) for argument in arguments), strict=True)
                 moving = [(outer, inner) for outer, inner in zip(operator.slopes(*values), slopes, strict=True)]
                 return operator.value(*values), sum(outer * inner for outer, inner in moving if np.ndim(inner) or inner)
+            case Pivot(body, _, find):
+                # The loss is least at its pivot, so moving the pivot changes nothing to first order.
+                return find(self._soft(body, tape)[0]), 0.0
+            case Compare("!=", Call() as label, Number(0)):
+                return self._soft(label, tape)
             case Filled(body, blank):
                 value, slope = self._soft(body, tape)
                 return np.where(np.isnan(value), blank, value), slope

@@ -1,8 +1,11 @@
 """What a base variable is a statistic of, written out in the rule language, and the values that it can take."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from seldonian_core.intervals.interval import EVERYTHING, ZERO_TO_ONE, Interval
 from seldonian_core.intervals.operators import POWER, SUBTRACT
@@ -32,6 +35,15 @@ class Filled(Syntax):
 
     body: Syntax
     blank: float
+
+
+@dataclass(frozen=True)
+class Pivot(Syntax):
+    """The number `at`. While the search moves the values of `body`, it is found again from them by `find`."""
+
+    body: Syntax
+    at: float
+    find: Callable[[np.ndarray], float]
 
 
 @dataclass(frozen=True, eq=False)

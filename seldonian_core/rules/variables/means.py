@@ -14,7 +14,7 @@ from seldonian_core.intervals.sample import Ask, End, Totals
 from seldonian_core.rules.syntax import Apply, Current, Logic, Number, Syntax, Text, all_of, walk
 from seldonian_core.rules.variables.base import Mean, Sample, Smooth, Variable, World
 from seldonian_core.rules.variables.fields import Tape, field_of
-from seldonian_core.rules.variables.leaves import Filled, Leaf, View, follows_model, reads_actual, value_span
+from seldonian_core.rules.variables.leaves import Filled, Leaf, Pivot, View, follows_model, reads_actual, value_span
 from seldonian_core.rules.variables.risk import ClassEntropy
 from seldonian_core.rules.variables.rows import Rows, Scene, is_binary
 
@@ -73,6 +73,19 @@ class RowMean(Mean):
     def distribution(self, scene: Scene) -> tuple[np.ndarray, np.ndarray]:
         index, weights = self.members(scene), self.rows.weights
         return scene.values(self.value)[index].astype(float), np.ones(len(index)) if weights is None else weights[index]
+
+    def pivot(self, at: float, share: float | None) -> Syntax:
+        weights = None if self.rows.weights is None else self.rows.weights[self.index]
+
+        def find(values: np.ndarray) -> float:
+            if share is None:
+                return float(np.average(values[self.index], weights=weights))
+            # Just above the quantile, so that its own row is not in the tail.
+            return math.nextafter(
+                np.quantile(values[self.index], share, weights=weights, method="inverted_cdf"), math.inf
+            )
+
+        return Pivot(self.value, at, find) if self.member is None and len(self.index) else Number(at)
 
     def sample(self, scene: Scene) -> Sample:
         rows, index = self.rows, self.members(scene)

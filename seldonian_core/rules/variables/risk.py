@@ -124,7 +124,8 @@ class Minimised(Variable):
 
     mean: Mean
     pivot: Variable
-    loss: Callable[[float, float], Syntax]
+    loss: Callable[[Any, Any], Syntax]
+    share: float | None = None  # of the quantile that is the best pivot; None for the mean
 
     def sample(self, scene: Any) -> Sample:
         return _MinimisedSample(self, scene)
@@ -133,15 +134,15 @@ class Minimised(Variable):
 def cvar(mean: Mean, value: Syntax, share: float, span: Interval) -> Variable:
     """Rockafellar and Uryasev's form: the least of t + E[max(value - t, 0)] / share."""
 
-    def loss(low: float, high: float) -> Syntax:
+    def loss(low: Any, high: Any) -> Syntax:
         excess = _apply(DIVIDE, _apply(MAX, _apply(SUBTRACT, value, high), 0), share)
-        return _apply(ADD, excess, _apply(MIN, _apply(MAX, value, low), high) if low < high else low)
+        return _apply(ADD, excess, _apply(MIN, _apply(MAX, value, low), high) if low != high else low)
 
-    return Minimised(mean, Quantile(mean, value, 1 - share, span), loss)
+    return Minimised(mean, Quantile(mean, value, 1 - share, span), loss, 1 - share)
 
 
 def variance(mean: Mean, value: Syntax) -> Variable:
-    def loss(low: float, high: float) -> Syntax:
+    def loss(low: Any, high: Any) -> Syntax:
         return _apply(POWER, _apply(MAX, _apply(SUBTRACT, value, high), _apply(SUBTRACT, low, value), 0), 2)
 
     return Minimised(mean, mean, loss)
@@ -150,7 +151,7 @@ def variance(mean: Mean, value: Syntax) -> Variable:
 class _MinimisedSample(_Derived):
     def __init__(self, variable: Minimised, scene: Any) -> None:
         super().__init__(variable.mean, scene)
-        self.loss = variable.loss
+        self.loss, self.share = variable.loss, variable.share
         self.pivot = variable.pivot.sample(scene)
         core = self.mean_of(self.loss(self.pivot.estimate, self.pivot.estimate))
         self.follow(core, core.estimate, core.error)
@@ -176,7 +177,8 @@ class _MinimisedSample(_Derived):
         return joined(worst.value, [worst, *outer], "")
 
     def smooth(self, sides: Sides) -> Smooth:
-        return self.core.smooth(sides)
+        pivot = self.mean.pivot(self.pivot.estimate, self.share)
+        return self.mean_of(self.loss(pivot, pivot)).smooth(sides)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ from seldonian_core.rules.syntax import (
     Syntax,
     Text,
 )
-from seldonian_core.rules.variables.leaves import Filled
+from seldonian_core.rules.variables.leaves import Filled, Pivot
 from seldonian_core.rules.vocabulary import Estimator, Vocabulary
 
 # A condition on an empty cell is unsettled. In this order `and` is the minimum, `or` the maximum and `not` a mirror.
@@ -125,7 +125,7 @@ class Scene:
 
     def number(self, node: Syntax) -> Any:
         match node:
-            case Number(value):
+            case Number(value) | Pivot(_, value):
                 return value
             case Column(name):
                 values = self.rows.column(name)
