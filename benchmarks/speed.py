@@ -11,6 +11,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -144,9 +145,8 @@ def features() -> None:
         print(f"| {name} | {small:.3f} s | {large:.2f} s |")
     log = GRIDWORLD.sample(1000)
     for markov in (False, True):
-        print(
-            f"Gridworld, markov={markov}: {seconds(lambda: sc.train_policy(log, **GRIDWORLD.arguments, markov=markov)):.3f} s"
-        )  # noqa: B023
+        took = seconds(partial(sc.train_policy, log, **GRIDWORLD.arguments, markov=markov))
+        print(f"Gridworld, markov={markov}: {took:.3f} s")
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def mounting_cost(steps: int, logged: float, limit: float, rng: np.random.Genera
 
 
 def seldom_tried(logged: np.ndarray, rng: np.random.Generator) -> Any:
-    """A bandit whose best-paying action is also harmful. Each row's chance of it is one of `logged`, unknown to the state."""
+    """A bandit whose best-paying action is also harmful. Its chance is any of `logged`, whatever the state."""
     chance = rng.choice(logged, 1000)
     action = np.where(rng.random(1000) < chance, 2, rng.integers(2, size=1000))
     action[0] = 2

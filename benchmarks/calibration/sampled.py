@@ -34,7 +34,7 @@ def bound_alone(
     trials: int,
     rng: np.random.Generator,
 ) -> Tally:
-    """Many trials share one long table, each taking its own stretch. With `broken`, the opposite test is the one tried."""
+    """Many trials share one long table, each on its own stretch. With `broken`, the opposite test is tried."""
     extra, outcomes = dict(extra), list[tuple[bool, bool]]()
     sign, in_time, looks = -1 if extra.pop("broken", False) else 1, extra.pop("in_time", False), extra.pop("looks", 1)
     while len(outcomes) < trials:
@@ -49,9 +49,7 @@ def bound_alone(
             table, replace(Settings("audit", (Rule(g),), delta, method, prediction="said"), **roles, **extra)
         )
         check = Check(problem.checks[0].statement, problem.vocabulary, delta, wanted=Sides.of(sign))
-        starts = np.searchsorted(
-            table["unit"] if "unit" in table else table.index, np.arange(batch * looks + 1) * (units // looks)
-        )
+        starts = np.searchsorted(table.get("unit", table.index), np.arange(batch * looks + 1) * (units // looks))
 
         def end(index: np.ndarray, block: int = 1, problem: Any = problem, check: Check = check) -> float:
             samples = measure([check], problem.task.world(problem.rows(index, block)), problem.task.predictions[index])

@@ -47,7 +47,9 @@ def table_seed(hashes: np.ndarray) -> int:
     return key_digest(f"{int(hashes.sum(dtype=np.uint64))} {len(hashes)}") >> 11
 
 
-def draws(frame: pd.DataFrame, seed: int | None, unit: str | None, hashes: np.ndarray | None = None) -> tuple[np.ndarray, int]:
+def draws(
+    frame: pd.DataFrame, seed: int | None, unit: str | None, hashes: np.ndarray | None = None
+) -> tuple[np.ndarray, int]:
     """A uniform number in [0, 1) for each row of a prepared table, and the seed used.
 
     A row is a candidate row when its draw is below the candidate share. All rows of a unit share one draw.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -43,9 +44,9 @@ def growth_for(chance: Callable[[float], float], least: float = 1.0) -> float | 
     return high
 
 
-def need_from(chance: Callable[[float, float], float], rows: int, growth: float | None = None) -> Need:
+def need_from(chance: Callable[..., float], rows: int, growth: float | None = None) -> Need:
     """`chance` takes a factor of growth, and how many standard errors worse the truth is than its estimate."""
-    fewest, middle, most = (growth_for(lambda factor, by=by: chance(factor, by)) for by in (-_DOUBT, 0.0, _DOUBT))  # type: ignore[misc]
+    fewest, middle, most = (growth_for(partial(chance, worse=by)) for by in (-_DOUBT, 0.0, _DOUBT))
     middle = growth or middle
     factors = np.geomspace(0.5, 4 * (middle or fewest or 25.0), 12)
     chances = np.maximum.accumulate([chance(factor, 0.0) for factor in factors])
@@ -71,15 +72,12 @@ def rows_needed(rehearsal: Rehearsal, evidence: Evidence, others: Sequence[Point
         grown = replace(sizes(growth), candidate=sizes(growth).candidate / min(0.02 + 10 * max(point.cost, 0.0), 0.7))
         return point.forecast.at(grown, evidence.tilt(numbers, worse)).chance
 
-    starts = [
-        (growth_for(lambda factor, point=point: chance_of(point, factor)), point)
-        for point in (rehearsal.point, *others)
-    ]  # type: ignore[misc]
+    starts = [(growth_for(partial(chance_of, point)), point) for point in (rehearsal.point, *others)]
     growth, point = min(starts, key=lambda start: start[0] or math.inf)
     low, high, trial = 1.0, None, growth or 30.0
     for _ in range(4):
         found = replace(search, sizes=sizes(trial), tilt=evidence.tilt(numbers)).run()
-        own = growth_for(lambda factor, found=found: chance_of(found, factor))  # type: ignore[misc]
+        own = growth_for(partial(chance_of, found))
         low, high = (low, trial) if chance_of(found, trial) >= LIKELY else (trial, high)
         if own is None:
             if trial >= MOST_GROWTH / 3 or high:
@@ -91,4 +89,4 @@ def rows_needed(rehearsal: Rehearsal, evidence: Evidence, others: Sequence[Point
             break
         # The search spends part of any growth on a better model, so the answer lies beyond this model's own need.
         trial = min(max(trial * (growth / trial) ** 1.5, low * 1.05), (high or MOST_GROWTH) / 1.05)
-    return need_from(lambda factor, worse: chance_of(point, factor, worse), rehearsal.split.rows, growth)
+    return need_from(partial(chance_of, point), rehearsal.split.rows, growth)

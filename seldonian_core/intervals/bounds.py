@@ -96,7 +96,7 @@ def skewed_margin(squares: float, cubes: float, unseen: float, delta: float) -> 
 def skew_corrected(sample: Totals, ask: Ask, guide: Totals | None = None) -> End:
     """Adds one unit that the sample may have missed, and corrects for the skew of them all.
 
-    That unit is as heavy as any can be and sits at the end of the range. With no such end, it extends the sample's tail.
+    That unit is as heavy as any can be and sits at the end of the range. With no such end, it extends the tail.
     """
     reach = ask.sign * (sample.span.end(ask.sign) - sample.mean)
     heaviest, guessed = 1.0, not math.isfinite(reach)
@@ -114,7 +114,7 @@ def skew_corrected(sample: Totals, ask: Ask, guide: Totals | None = None) -> End
             return End.open(ask.sign, "few")
         unseen = max(unseen, unseen_extreme(ask.sign * sample.residuals, ask.delta))
     margin = skewed_margin(sample.squares * ask.scale, ask.sign * sample.cubes * ask.scale, unseen, ask.delta)
-    # The unseen unit's own weight is left out of the divisor where it is a guess, since a large guess would narrow this.
+    # The unseen unit's weight is left out of the divisor where it is a guess, since a large one would narrow this.
     value = sample.mean + ask.sign * margin / (sample.size * ask.scale + (sample.sizes is None))
     return End(value, "skew-corrected, allowing for an unseen value", exact=False, assumes_tail=guessed)
 

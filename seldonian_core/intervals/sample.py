@@ -30,7 +30,7 @@ class End:
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """A sample for the mean per row, as one total for each independent unit. The mean is their sum over that of `sizes`.
+    """A sample for the mean per row, as one total for each independent unit: their sum over that of `sizes`.
 
     `sizes` is None where each unit is one row of weight 1. `span` holds every value that a row can have, and
     `heaviest` is the stated limit on a unit's size. `kind` says whether rows are 0 or 1 ("rate") or differences of two

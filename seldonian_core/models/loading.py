@@ -39,10 +39,12 @@ def read_model(content: bytes | str) -> Model:
     if isinstance(saved.get("version"), int) and saved["version"] > VERSION:
         raise InputError("This model was exported by a newer Seldonian Studio. Upgrade to open it.")
     try:
+        # Python reads more than it can write back: NaN, infinities and halves of characters.
+        json.dumps(saved, allow_nan=False, ensure_ascii=False).encode()
         model, outputs = _model(saved)
     except InputError:
         raise
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
         raise InputError(_DAMAGED) from error
     if model.weights.shape != (outputs, model.features.width) or not np.isfinite(model.weights).all():
         raise InputError(_DAMAGED)

@@ -78,7 +78,7 @@ def decide(scores: np.ndarray) -> np.ndarray:
     return (scores[0] > 0 if len(scores) == 1 else with_first_class(scores).argmax(axis=0)).astype(float)
 
 
-def draw(chances: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
+def draw(chances: np.ndarray, uniforms: np.ndarray | float) -> np.ndarray:
     """One option for each column of chances."""
     return (np.cumsum(chances[:-1], axis=0) <= uniforms).sum(axis=0)
 

@@ -29,7 +29,8 @@ class Actions:
 
     @cached_property
     def edges(self) -> np.ndarray:
-        return np.linspace(*(self.ends or (0, 0)), BANDS + 1)
+        low, high = self.ends or (0.0, 0.0)
+        return np.linspace(low, high, BANDS + 1)
 
     @property
     def width(self) -> float:

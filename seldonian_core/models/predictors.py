@@ -148,11 +148,11 @@ class Classification(_Fitted):
         return float(np.vdot(slopes, weights)) + 1e-12, slopes
 
     def drag(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
-        """Decisions do not change with the scale of the weights, so that is held: shrinking would only stall the search."""
+        """Decisions ignore the weights' scale, so that is held: shrinking would only stall the search."""
         (value, slopes), (variance, outward) = super().drag(weights), self._spread(weights)
         shrinkage = min(math.log(variance / self._variance), 0.0)
         return (
-            value + _STIFFNESS * self.worth * shrinkage** 2,
+            value + _STIFFNESS * self.worth * shrinkage**2,
             slopes + 4 * _STIFFNESS * self.worth * shrinkage / variance * outward,
         )
 

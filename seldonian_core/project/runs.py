@@ -27,7 +27,9 @@ def _findings(result: Findings) -> dict[str, Any]:
 
 def run_document(result: Result, key: str) -> dict[str, Any]:
     """`key` stands for the run's table and settings."""
-    stored = _Stored(Findings(**_findings(result)), result.explanation, result.model and result.model.to_json())
+    stored = _Stored(
+        Findings(**_findings(result)), result.explanation, result.model.to_json() if result.model else None
+    )
     return {"version": VERSION, "key": key, **msgspec.to_builtins(stored)}
 
 
@@ -36,11 +38,27 @@ def read_run(document: dict[str, Any]) -> Result:
         raise InputError("This run was saved by a newer Seldonian Studio, or is damaged. Upgrade to open it.")
     try:
         stored = msgspec.convert(document, _Stored)
-    except (msgspec.ValidationError, RecursionError) as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"This saved run is damaged: {error}.") from error
+    if not _agrees_with_itself(stored):
+        raise InputError("This saved run is damaged: its parts contradict each other.")
     explanation = stored.explanation
     model = None if stored.model is None else read_model(stored.model)
     return Result(**_findings(stored.findings), model=model, explain=(lambda: explanation) if explanation else None)
+
+
+def _agrees_with_itself(stored: _Stored) -> bool:
+    found, count = stored.findings, len(stored.findings.rules)
+    named = [change.rule for change in found.groups] + list(stored.explanation.rules if stored.explanation else ())
+    shares = [rule.delta for rule in found.rules] + [found.chance or 0.0]
+    return (
+        count > 0
+        and all(0 <= number < count for number in named)
+        and all(len(contender.rules) == count for contender in found.comparison)
+        and all(0 <= share <= 1 for share in shares)
+        and all(rule.passed and rule.upper <= 0 for rule in found.rules if found.passed)
+        and (found.passed or stored.model is None)
+    )
 
 
 def result_json(result: Result) -> dict[str, Any]:

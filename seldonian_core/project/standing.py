@@ -39,13 +39,14 @@ class Standing:
     def text(self) -> str:
         fresh, spent = (int(mask.sum()) for mask in (self.known.fresh, self.known.spent))
         return {
-            "fresh": f"{counted(spent, 'row')} were spent by earlier tests and now teach the model. {counted(fresh, 'fresh row')} can certify it."
+            "fresh": f"Earlier tests spent {counted(spent, 'row')}, which now teach the model. "
+            f"{counted(fresh, 'fresh row')} can certify it."
             if spent
             else "No safety row has been spent. Certifying spends them: it can be done once.",
             "repeat": "This exact run was made before. Running it again gives the same result, and spends nothing.",
             "planned": f"You have {counted(self.tries_left, 'planned attempt')} left on these safety rows.",
             "frozen": "The model and the rules are frozen. Finish labelling the safety rows, then certify.",
-            "retest": f"The same model will be tested again, with {counted(fresh, 'new row')} added to its safety rows.",
+            "retest": f"The same model is tested again, with {counted(fresh, 'new row')} added to its safety rows.",
             "exploratory": "The safety rows are spent, so a different run on them is exploratory and gives no "
             "certificate. Add new rows to certify again.",
         }[self.kind]
@@ -77,7 +78,7 @@ def find_standing(ledger: Ledger, known: Recognition, key: str, sequence: str | 
 
 
 def usable_rows(ledger: Ledger) -> np.ndarray:
-    """Marks the rows that may be looked at freely: those read or spent, but for the safety rows of an unfinished plan."""
+    """The rows that may be looked at: those read or spent, but for the safety rows of an unfinished plan."""
     known = ledger.recognise()
     usable = ~known.fresh
     for first in known.attempts:

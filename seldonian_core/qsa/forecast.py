@@ -1,4 +1,4 @@
-"""Predicts the safety test from the candidate rows: each branch's bound, how far it may move, and the chance to pass."""
+"""Predicts the safety test from the candidate rows: each branch's bound, its spread, and the chance to pass."""
 
 import math
 from collections.abc import Sequence

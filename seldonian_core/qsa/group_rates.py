@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -76,8 +77,9 @@ def _rates(
 ) -> list[GroupRate]:
     table: dict[Measure, list[GroupRate]] = {one: [] for one in measures}
     for name, mask in masks:
-        kept = {part: getattr(rows, part) for part in ("index", "weights", "units", "parts")}
-        world = problem.task.world(replace(rows, **{part: v if v is None else v[mask] for part, v in kept.items()}))
+        kept: dict[str, Any] = {part: getattr(rows, part) for part in ("weights", "units", "parts")}
+        kept = {part: values if values is None else values[mask] for part, values in kept.items()}
+        world = problem.task.world(replace(rows, index=rows.index[mask], **kept))
         scene, actual = world.scene(predictions[mask]), world.rows.actual
         counts = (
             int(mask.sum()),

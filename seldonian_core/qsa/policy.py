@@ -39,7 +39,7 @@ MAX_STATES = 400
 _FEW_VALUES = 12
 _STEPS_PER_STATE = 20
 _NAMES_A_STATE = re.compile(r"state|cell|position|location|room|node", re.IGNORECASE)
-_WHY_PROBABILITIES = "A guarantee weighs each logged action by how likely the logging policy was to take it, and guessing that would void it."
+_WHY_PROBABILITIES = "A guarantee weighs each action by the log's chance of it, and a guess would void it."
 
 
 class PolicyLearning(Task):
@@ -195,7 +195,7 @@ class PolicyLearning(Task):
 
 
 def _climb(family: Policies, world: LogWorld, aim: Variable) -> None:
-    """Finds the policy that looks best with no rules. It is held to the log by about as much as the returns are noisy."""
+    """Finds the policy that looks best with no rules, held to the log by about as much as the returns are noisy."""
     returns = world.episodes.values(Measure("RETURN", (Column(str(world.rows.vocabulary.reward)),)))
     scale = float(returns.std()) or 1.0
     family.anchor = scale * family.best.size**0.5 / len(returns) / (10 if world.log.markov else 1)

@@ -41,7 +41,7 @@ _FEWEST_ROWS_FOR_TREES = 200
 
 @dataclass(frozen=True, eq=False)
 class Preprocessor:
-    """The user's own first step. `fit` gets candidate rows of `source` and their outcomes, and gives the fitted step."""
+    """The user's own first step. `fit` gets candidate rows of `source` and their outcomes, and gives it fitted."""
 
     source: pd.DataFrame
     fit: Callable[[pd.DataFrame, np.ndarray], Callable[[pd.DataFrame], pd.DataFrame]]

@@ -92,7 +92,7 @@ class Problem:
             own = self.unit_codes[index]
             units = np.cumsum(np.diff(own, prepend=own[:1]) != 0)
             heaviest *= ranges[unit].high if unit in ranges else math.inf
-        if self.weights is not None:
+        if self.weights is not None and self.weight is not None:
             heaviest *= ranges[self.weight].high if self.weight in ranges else math.inf
         parts = None
         if block > 1:

@@ -75,7 +75,7 @@ class GroupRate:
     """One base variable in one group of an audit. `by` names the columns that form the group; none for everyone.
 
     `cases` counts the group, `unanswered` and `unknown` those with no prediction and no outcome, and `rows` those that
-    this base variable covers. The interval holds on its own, not together with the others. `ratio` is to the best group.
+    this base variable covers. The interval holds on its own, not with the others. `ratio` is to the best group.
     """
 
     by: tuple[str, ...]

@@ -52,7 +52,8 @@ def _promise(rules: tuple[RuleResult, ...], subject: str) -> str:
     levels = in_words(dict.fromkeys(confidence(rule.delta) for rule in rules), "or")
     if len(rules) == 1:
         return f"With {levels} confidence, when {subject} is used on future cases like these, {_clause(rules[0])}."
-    return f"On future cases like these, {subject} keeps {'both' if len(rules) == 2 else f'all {len(rules)}'} rules, each with {levels} confidence."
+    every = "both" if len(rules) == 2 else f"all {len(rules)}"
+    return f"On future cases like these, {subject} keeps {every} rules, each with {levels} confidence."
 
 
 def headline(result: Findings) -> str:

@@ -84,7 +84,7 @@ def test_a_continuous_action_stays_in_its_range_and_follows_the_state():
         rehearse(make_problem(example.make(0), Settings(rules=(sc.Rule("RETURN >= -1"),), **example.log)))
     ).model
     small, large = (policy.predict(pd.DataFrame({"glucose_before": [130] * 500, "carbs": carbs})) for carbs in (30, 90))
-    assert 0 <= small.min() and large.max() <= 10 and large.mean() > small.mean() + 2
+    assert small.min() >= 0 and large.max() <= 10 and large.mean() > small.mean() + 2
 
 
 @pytest.mark.parametrize("cap", [np.inf, 1.3, 50.0])

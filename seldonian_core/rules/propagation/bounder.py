@@ -171,7 +171,7 @@ class Bounder:
         return math.nan
 
     def uppers(self, branches: Branches, delta: float) -> np.ndarray:
-        """Each branch's upper end, at the whole delta. Inside a branch, delta is shared by parts that do not combine."""
+        """Each branch's upper end, at the whole delta. Inside a branch, parts that do not combine share it."""
         factors = branches.factors
         if not self.method.branches:
             return branches.constants + self._apart(branches.atoms, factors, delta)
@@ -196,7 +196,7 @@ class Bounder:
     def _ends_for(self, atoms: Sequence[Term], factors: np.ndarray, delta: float) -> np.ndarray:
         """For each factor, the end of its atom that raises the branch; 0 where the factor is."""
         rising, falling = factors > 0, factors < 0
-        wanted = zip(atoms, rising.any(axis=0).tolist(), falling.any(axis=0).tolist(), strict=True)
+        wanted = zip(atoms, np.ravel(rising.any(axis=0)), np.ravel(falling.any(axis=0)), strict=True)
         ends = [(up and self.end(atom, 1, delta), down and self.end(atom, -1, delta)) for atom, up, down in wanted]
         highs, lows = np.array(ends, float).reshape(-1, 2).T
         return np.where(rising, highs, np.where(falling, lows, 0.0))
@@ -212,7 +212,7 @@ class Bounder:
         """
         self.combined = True
         used = np.flatnonzero(factors.any(axis=0))
-        atoms, factors = [atoms[place] for place in used], factors[:, used]
+        atoms, factors = [atoms[place] for place in used.tolist()], factors[:, used]
         samples = [self.samples[atom.leaf] for atom in atoms if atom.leaf]
         estimates = np.array([sample.estimate for sample in samples])
         quantile = normal_quantile(delta)

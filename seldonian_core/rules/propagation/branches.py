@@ -36,7 +36,7 @@ class Branches:
         return Branches(self.atoms, self.factors * factor, self.constants * factor)
 
     def only(self, rows: np.ndarray | list[int]) -> "Branches":
-        used = self.factors[rows].any(axis=0)
+        used = np.count_nonzero(self.factors[rows], axis=0) > 0
         atoms = tuple(atom for atom, is_used in zip(self.atoms, used, strict=True) if is_used)
         return Branches(atoms, self.factors[rows][:, used], self.constants[rows])
 
@@ -124,7 +124,7 @@ class Brancher:
     def for_search(self, root: Term) -> Branches:
         """The root's branches with `a / b <= c` as `a - c * b <= 0`, which passes or fails with it. Constants go."""
         branches = self.of(root, 1)
-        plain = branches.factors.any(axis=1)
+        plain = np.count_nonzero(branches.factors, axis=1) > 0
         parts = []
         for row in np.flatnonzero(np.count_nonzero(branches.factors, axis=1) == 1):
             place = int(np.flatnonzero(branches.factors[row])[0])

@@ -1,4 +1,4 @@
-"""A rule as the tree of `g`, which must be at most 0, with every group written out and the sides that each node needs."""
+"""A rule as the tree of `g`, which must be at most 0, with its groups written out and each node's sides."""
 
 import math
 from collections.abc import Iterator

@@ -53,7 +53,7 @@ class _Episodes(Scene):
 
 @dataclass(eq=False)
 class LogWorld(World):
-    """A behaviour is the policy's chance of each action at each logged step. `results` are columns that actions affect."""
+    """A behaviour is the policy's chance of each action at each logged step. Actions affect the `results` columns."""
 
     rows: Rows
     log: Log
@@ -170,7 +170,7 @@ class _EpisodeMean(Mean):
 
 @dataclass(frozen=True, eq=False)
 class _Entropy(Variable):
-    """The entropy of the policy's chances, in nats, averaged over each logged episode's states and then over episodes."""
+    """The entropy of the policy's chances in nats, averaged over each logged episode's steps, then over episodes."""
 
     world: LogWorld
     covered: np.ndarray

@@ -90,7 +90,9 @@ class RowMean(Mean):
     def sample(self, scene: Scene) -> Sample:
         rows, index = self.rows, self.members(scene)
         values = scene.values(self.value)[index]
-        kind, span = ("rate", ZERO_TO_ONE) if values.dtype == bool else (self.kind, self.span)
+        kind, span = self.kind, self.span
+        if values.dtype == bool:
+            kind, span = "rate", ZERO_TO_ONE
         values, sizes, places, parts = np.asarray(values, float), None, index, None
         if rows.weights is not None:
             sizes = rows.weights[index]

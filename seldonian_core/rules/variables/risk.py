@@ -14,7 +14,7 @@ from scipy.special import entr
 from seldonian_core.intervals.bounds import Method
 from seldonian_core.intervals.interval import Interval, Sides
 from seldonian_core.intervals.operators import ADD, DIVIDE, MAX, MIN, POWER, SUBTRACT, Operator
-from seldonian_core.intervals.sample import Ask, End
+from seldonian_core.intervals.sample import Ask, Doubt, End
 from seldonian_core.rules.measures import PREDICTION
 from seldonian_core.rules.syntax import Apply, Compare, Current, Number, Syntax, Text
 from seldonian_core.rules.variables.base import Mean, Sample, Smooth, Variable, mixed
@@ -29,10 +29,15 @@ def _apply(operator: Operator, *arguments: Syntax | float) -> Syntax:
     return Apply(operator, tuple(part if isinstance(part, Syntax) else Number(float(part)) for part in arguments))
 
 
+def _first_doubt(ends: Iterable[End]) -> Doubt:
+    doubts: list[Doubt] = [end.doubt for end in ends if end.doubt]
+    return doubts[0] if doubts else ""
+
+
 def joined(value: float, ends: Iterable[End], bound: str) -> End:
     """An end that rests on several others."""
     ends = list(ends)
-    doubt = next((end.doubt for end in ends if end.doubt), "") if not math.isfinite(value) else ""
+    doubt = "" if math.isfinite(value) else _first_doubt(ends)
     names = ", ".join(dict.fromkeys(end.bound for end in ends if end.bound))
     exact, assumes_tail = all(end.exact for end in ends), any(end.assumes_tail for end in ends)
     return End(value, f"{bound} ({names})" if bound and names else names, exact, doubt, assumes_tail)
@@ -218,7 +223,7 @@ class _EntropySample(Sample):
             low, high = (min(max(end.value, 0.0), 1.0) for end in ends[-2:])
             points = np.array([low, high, min(max(math.exp(tilt - 1), low), high)])
             total += ask.sign * float((ask.sign * (entr(points) + tilt * points)).max())
-        if doubt := next((end.doubt for end in ends if end.doubt), ""):
+        if doubt := _first_doubt(ends):
             return End.open(ask.sign, doubt)
         return joined(Interval(0, math.log(len(self.shares))).clamp(total), ends, "bounds on each class's share")
 

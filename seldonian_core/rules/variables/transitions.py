@@ -45,7 +45,7 @@ class Transitions:
 
     @property
     def _endless(self) -> bool:
-        """Whether the discount makes the time limit all but irrelevant, so that one value function serves every step."""
+        """Whether the discount makes the time limit all but irrelevant, so one value function serves every step."""
         return self.rewards.discount**self.rewards.log.horizon < _NEGLIGIBLE
 
     def _backups(self) -> int:
