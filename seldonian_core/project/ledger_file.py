@@ -9,6 +9,7 @@ import zlib
 from dataclasses import asdict
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from seldonian_core.data.limits import MAX_COLUMNS, MAX_RECORD_UNPACKED_BYTES, MAX_ROWS
@@ -22,6 +23,7 @@ from seldonian_core.project.store import Store
 VERSION = 1
 _DAMAGED = "The record of spent rows in this file is damaged. Export the project again."
 _MOST_INDEX_BYTES = 2**26
+_LATEST = 1e10  # seconds since 1970
 
 
 def export_record(ledger: Ledger) -> bytes:
@@ -106,6 +108,10 @@ def _import_one(records: Records, entry: dict[str, Any], archive: zipfile.ZipFil
     for number, document in enumerate(entry["attempts"]):
         attempt = Attempt(**document)
         _require(_fits(attempt, Attempt) and attempt.delta >= 0 and attempt.planned >= 1)
+        _require(0 <= attempt.created < _LATEST and attempt.delta <= 1)
+        _require(all(isinstance(attempt.details.get(name, 0), int) for name in ("safety", "tries")))
+        for name in ("model", "bounds"):
+            msgspec.convert(attempt.details.get(name, []), list[float])
         rows = array(f"attempt{number}", np.dtype(np.uint8), -(-outline.rows // 8))
         records.connection.execute(
             "INSERT INTO attempts VALUES (?, ?, ?, ?, ?) ON CONFLICT "

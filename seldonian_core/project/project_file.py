@@ -76,7 +76,7 @@ def export_project(store: Store, project_id: str, with_data: bool = True) -> byt
     work = replace(
         work,
         source=work.source and replace(work.source, sheets=()),
-        current_model=model and hashlib.sha256(model).hexdigest(),
+        current_model=_digest(model),
     )
     index = {"format": FORMAT, "version": VERSION, "name": project.name, "work": to_document(work), "runs": runs}
     parts = {_INDEX: json.dumps(index).encode(), _RECORD: record, _MODEL: model, _TABLE: table}
@@ -90,6 +90,10 @@ def export_project(store: Store, project_id: str, with_data: bool = True) -> byt
                 archive.writestr(zipfile.ZipInfo(name), part, packing)
     _check_size("", saved.tell())
     return saved.getvalue()
+
+
+def _digest(model: bytes | None) -> str | None:
+    return None if model is None else hashlib.sha256(model).hexdigest()
 
 
 def _without_rows(work: Work) -> Work:
@@ -154,7 +158,7 @@ def read_project(content: bytes) -> ProjectFile:
     # A table with no record would make its spent rows fresh.
     if (work.source is None) != (table is None) or (table is not None and record is None):
         raise InputError(_DAMAGED)
-    if work.current_model != (None if model is None else hashlib.sha256(model).hexdigest()):
+    if work.current_model != _digest(model):
         raise InputError(_DAMAGED)
     if model is not None:
         read_model(model)

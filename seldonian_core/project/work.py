@@ -87,7 +87,7 @@ def from_document(document: object) -> Work:
     try:
         if version == VERSION:
             return msgspec.convert(document, Work, str_keys=True)
-    except msgspec.ValidationError:
+    except (ValueError, OverflowError):
         pass
     raise InputError("This project's saved settings are damaged. Open another project, or start a new one.")
 

@@ -104,6 +104,7 @@ def test_run_on_new_data_and_its_exit_codes(tmp_path, capsys):
     old, new, short = (str(tmp_path / name) for name in ("old.csv", "new.csv", "short.csv"))
     for name, table in ((old, cases()), (new, cases(1)), (short, cases(2).drop(columns="y"))):
         table.to_csv(name, index=False)
+    assert main(["run", saved(project, tmp_path, with_data=False), "--data", old]) == 3
     assert main(["run", saved(project, tmp_path)]) == 3
     project.update(rules=(Entry("MSE <= 2"),))
     path = saved(project, tmp_path, with_data=False)
