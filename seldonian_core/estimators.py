@@ -76,7 +76,7 @@ class _Seldonian(BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Trains on candidate rows and tests on safety rows. `result_` has the verdict; NSF is not an error here."""
-        vars(self).pop("result_", None)  # a fit that fails must not leave an earlier model in use
+        self.__dict__.pop("result_", None)  # a fit that fails must not leave an earlier model in use
         X = self._frame(X, y, reset=True)
         named = getattr(y, "name", None)
         if isinstance(named, str) and named in X.columns:
@@ -91,14 +91,13 @@ class _Seldonian(BaseEstimator):
         template, seed = arguments.pop("preprocessor"), arguments.pop("random_state")
         arguments["seed"] = seed.randint(2**31) if isinstance(seed, np.random.RandomState) else seed
         problem = make_problem(table, *api.read_arguments("train", arguments))
-        if problem.vocabulary.classes and isinstance(self, RegressorMixin):
-            raise InputError("y holds only two values, so it is a yes/no outcome. Use SeldonianClassifier.")
         step = None if template is None else Preprocessor(X, partial(_fit_step, template, problem.inputs))
         self.result_ = api.run(table, "train", arguments, step)
         return self
 
     def _outcomes(self, y: np.ndarray) -> np.ndarray:
-        return check_array(y, dtype=float, ensure_2d=False, input_name="y")
+        """The target's column."""
+        raise NotImplementedError
 
     def _frame(self, X: Any, y: Any = "no_validation", reset: bool = False) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
@@ -140,6 +139,12 @@ class SeldonianRegressor(RegressorMixin, _Seldonian):
     Rules name columns of X; an array's are x0, x1 and so on. A column that a rule groups by is no input unless `inputs`
     lists it. `preprocessor` is any transformer or pipeline: a clone is fitted on the inputs of candidate rows only.
     """
+
+    def _outcomes(self, y: np.ndarray) -> np.ndarray:
+        y = check_array(y, dtype=float, ensure_2d=False, input_name="y")
+        if len(np.unique(y)) == 2:
+            raise InputError("y holds only two values, so it is a yes/no outcome. Use SeldonianClassifier.")
+        return y
 
 
 @dataclass(eq=False, repr=False)
