@@ -234,7 +234,8 @@ def _clash(rehearsal: Rehearsal, numbers: list[int], nearest: Reach) -> Explanat
         if math.isfinite(excess):
             lines.insert(
                 1,
-                f"These rows could certify about {figure(rounded(limit_shift(statement, excess), statement, step), 4)}.",
+                "These rows could certify about "
+                f"{figure(rounded(limit_shift(statement, excess), statement, step), 4)}.",
             )
     headline = f"No model was found that can keep {rules}, and more rows would not help."
     return Explanation("impossible", headline, tuple(lines), tuple(numbers), nearest_limit=limit)
@@ -248,8 +249,10 @@ def _poor_coverage(rehearsal: Rehearsal, nearest: Reach, evidence: Evidence, at_
     worst = min(samples, key=lambda sample: sample.effective or 0.0)
     headline = f"The log seldom did what a policy must do to keep {named(rehearsal.problem, at_fault)}."
     lines = (
-        f"For the policy that comes nearest, {worst.units:,} candidate episodes count as only about {worst.effective or 0:,.0f}.",
-        "Log episodes under a policy that explores more, or loosen the limit so that a policy nearer to the log will do.",
+        f"For the policy that comes nearest, {worst.units:,} candidate episodes "
+        f"count as only about {worst.effective or 0:,.0f}.",
+        "Log episodes under a policy that explores more, or loosen the limit "
+        "so that a policy nearer to the log will do.",
     )
     found = Explanation("poor_coverage", headline, lines, tuple(at_fault))
     return with_need(found, rows_needed(rehearsal, evidence, [nearest.point]), rehearsal.split.rows)

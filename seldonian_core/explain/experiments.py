@@ -93,10 +93,8 @@ class Population:
             )
             return Trial(task.quality(behaviour, world), broke)
 
-        ours, free = (
-            one and judged(task.behaviours([one], world.rows)[0]) for one in (model, family.ship(family.best))
-        )
-        return ours, free
+        (free,) = task.behaviours([family.ship(family.best)], world.rows)
+        return judged(task.behaviours([model], world.rows)[0]) if model else None, judged(free)
 
 
 _WORKER: list[Population] = []

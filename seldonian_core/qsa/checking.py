@@ -62,6 +62,8 @@ def check_range(values: np.ndarray, stated: Interval, what: str) -> None:
     outside = (values < stated.low) | (values > stated.high)
     if outside.any():
         raise InputError(
-            f"{what} is said to lie between {stated.low:g} and {stated.high:g}, but {int(outside.sum()):,} of its values "
-            f"do not, such as {values[outside.argmax()]:g}. Correct them, or state a range that holds every possible value."
+            f"{what} is said to lie between {stated.low:g} and {stated.high:g}, "
+            f"but {int(outside.sum()):,} of its values "
+            f"do not, such as {values[outside.argmax()]:g}. Correct them, or "
+            "state a range that holds every possible value."
         )

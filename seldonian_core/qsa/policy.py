@@ -180,7 +180,8 @@ class PolicyLearning(Task):
 
     def assumptions(self) -> list[str]:
         found = [
-            "It assumes that the logged probabilities are right, that each step's row tells of nothing after its action's "
+            "It assumes that the logged probabilities are right, that each "
+            "step's row tells of nothing after its action's "
             "result, and that the policy's actions are drawn by their chances."
         ]
         if self.unit and math.isinf(self.longest):

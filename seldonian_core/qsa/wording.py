@@ -105,16 +105,19 @@ def rule_outcome(rule: RuleResult) -> str:
         return f"There is no bound on {source.words}: {DOUBTS[source.doubt]}."
     if rule.passed:
         return (
-            f"The estimate is {figure(-estimate)} inside the limit. Allowing {figure(upper - estimate)} for uncertainty at "
+            f"The estimate is {figure(-estimate)} inside the limit. Allowing "
+            f"{figure(upper - estimate)} for uncertainty at "
             f"{level} confidence leaves {figure(-upper)} to spare."
         )
     if estimate > 0:
         return (
-            f"It misses by {figure(upper)}. The estimate itself is {figure(estimate)} over the limit, and uncertainty adds "
+            f"It misses by {figure(upper)}. The estimate itself is "
+            f"{figure(estimate)} over the limit, and uncertainty adds "
             f"{figure(upper - estimate)}."
         )
     return (
-        f"It misses by {figure(upper)}, through uncertainty alone. The estimate is {figure(-estimate)} inside the limit, "
+        f"It misses by {figure(upper)}, through uncertainty alone. The "
+        f"estimate is {figure(-estimate)} inside the limit, "
         f"but {level} confidence needs a margin of {figure(upper - estimate)}."
     )
 

@@ -19,7 +19,8 @@ from seldonian_core.rules.variables.fields import Tape
 from seldonian_core.rules.variables.leaves import Leaf, View, value_span
 from seldonian_core.rules.variables.log import Log, Rewards, Weights
 from seldonian_core.rules.variables.means import TotalsSample, viewed
-from seldonian_core.rules.variables.returns import Returns, ReturnSample
+from seldonian_core.rules.variables.return_bounds import Returns
+from seldonian_core.rules.variables.returns import ReturnSample
 from seldonian_core.rules.variables.rows import Rows, Scene, is_binary
 
 
@@ -77,7 +78,8 @@ class LogWorld(World):
             if isinstance(node, Steps | Call) or (isinstance(node, Column) and node.name in self.results):
                 what = quoted(node.name) if isinstance(node, Column) else "what happens later"
                 raise InputError(
-                    f"A filter on episodes may use only what is known before the first action, and a policy changes {what}. "
+                    "A filter on episodes may use only what is known before the "
+                    f"first action, and a policy changes {what}. "
                     "Put that condition inside P(...) or MEAN(...)."
                 )
         return np.ones(len(self.log.starts), bool) if where is None else self.episodes.meets(where)
@@ -119,10 +121,12 @@ class LogWorld(World):
     ) -> tuple[Totals, np.ndarray]:
         """One total for each unit among the covered episodes, and which units those are."""
         values, units = values[covered], self.units[covered]
+        if self.rows.parts is None:
+            return Totals(values, None, span, "rate" if binary else "number"), units
         places, starts, sizes = np.unique(units, return_index=True, return_counts=True)
-        if len(places) == len(values):
-            return Totals(values, None, span, "rate" if binary else "number"), places
-        return Totals(np.add.reduceat(values, starts), sizes.astype(float), span, heaviest=float(sizes.max())), places
+        return Totals(
+            np.add.reduceat(values, starts), sizes.astype(float), span, heaviest=float(sizes.max(initial=1))
+        ), places
 
 
 class _Steady(TotalsSample):

@@ -18,7 +18,7 @@ from functools import cached_property
 
 import numpy as np
 
-from seldonian_core.rules.variables.log import Log, Rewards, Weights
+from seldonian_core.rules.variables.log import Rewards, Weights
 
 _MOST_WORK = 4e9
 
@@ -68,11 +68,14 @@ def _distinct_steps(rewards: Rewards, thinning: int) -> tuple[np.ndarray, np.nda
     return steps, np.bincount(kinds), np.bincount(kinds, rewards.values)
 
 
-def guesses(log: Log, guess: np.ndarray | float) -> np.ndarray:
-    """Q for each action at each step."""
-    if isinstance(guess, np.ndarray):
-        return np.column_stack([np.ones(len(log.basis)), log.basis]) @ (guess @ log.design)
-    return np.full((1, len(log)), guess)
+def guesses(rewards: Rewards, guess: np.ndarray | float) -> np.ndarray:
+    """Q for each action at each step, within what the rewards could add up to."""
+    log = rewards.log
+    if not isinstance(guess, np.ndarray):
+        return np.full((1, len(log)), guess)
+    reach = 1.0 if rewards.at_end else rewards.steps_left(log.horizon)
+    table = np.column_stack([np.ones(len(log.basis)), log.basis]) @ guess @ log.design
+    return np.clip(table, min(rewards.values.min(), 0.0) * reach, max(rewards.values.max(), 0.0) * reach, out=table)
 
 
 class Estimates:
