@@ -11,7 +11,7 @@ _MOST_INSULIN = 10.0
 def gridworld(seed: int) -> pd.DataFrame:
     """A robot wanders at random from one corner of a 3 by 3 floor to the other, past a puddle in the middle."""
     rng = np.random.default_rng(seed)
-    episodes, cells, steps = np.arange(1, 3001), np.zeros(3000, int), []
+    episodes, cells, steps = 3000 * seed + np.arange(1, 3001), np.zeros(3000, int), []
     for step in range(_LONGEST):
         actions = rng.integers(len(_MOVES), size=len(cells))
         moved = np.clip(
@@ -44,7 +44,7 @@ def insulin(seed: int) -> pd.DataFrame:
         dose = (spot + 1) / 2 * _MOST_INSULIN
         after = np.clip(before + 1.1 * carbs - 14 * dose + rng.normal(0, 12, days), 40, 400)
         columns = {
-            "episode": np.arange(1, days + 1),
+            "episode": days * seed + np.arange(1, days + 1),
             "step": meal,
             "glucose_before": before.round(),
             "carbs": carbs,

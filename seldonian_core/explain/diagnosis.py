@@ -110,7 +110,9 @@ def plain_cause(problem: Problem, forecast: Forecast, roots: Sequence[Node], row
 
 
 def _why_undefined(node: Node) -> str:
-    if node.label in ("/", "ratio"):
+    if node.label == "ratio":
+        return "it divides by the highest group's value, which may be 0 or below"
+    if node.label == "/":
         return "it divides by something that may be 0"
     return "it may not be defined, since what it is taken of may be 0 or below"
 

@@ -17,6 +17,7 @@ from seldonian_core.intervals.sample import Ask, End, Totals
 
 Bound = Callable[[Totals, Ask, Totals | None], End]
 
+SEQUENCE_SCALE = 4.0  # for a growing table, choices suit this many safety rows to each candidate row
 _TAIL_VALUES = 10
 _TAIL_REACH = 1.5
 

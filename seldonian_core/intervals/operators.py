@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import reduce
 from typing import Any
@@ -253,7 +253,7 @@ def _ratio(*groups: Interval) -> Interval:
     lows, highs = np.array([(group.low, group.high) for group in groups]).T
     loose = _quotient(MIN.image(*groups), MAX.image(*groups))
     if lows.min() < 0 or lows.max() <= 0:
-        return loose
+        return loose if lows.max() > 0 else EVERYTHING
     return Interval(min((lows / _other_ends(np.maximum, highs)).min(), 1.0), min(loose.high, 1.0))
 
 
@@ -277,4 +277,8 @@ def _across(name: str, join: Operator, first: Operator, second: Operator, image:
 
 
 GAP = _across("gap", SUBTRACT, MAX, MIN, _gap)
-RATIO = _across("ratio", DIVIDE, MIN, MAX, _ratio)
+# Among values below 0, the lowest over the highest is above 1 however far apart they are, so it is left undefined.
+RATIO = replace(
+    _across("ratio", DIVIDE, MIN, MAX, _ratio),
+    value=lambda *xs: np.divide(min(xs), max(xs)) if np.max(xs) > 0 else math.nan,
+)

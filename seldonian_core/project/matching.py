@@ -67,7 +67,8 @@ def match(
             if share == 1:
                 break
     if best[0]:
-        return Match(found | {best[1]: usable[best[1]]}, sure=True)
+        # Two logs that number their episodes alike share some early steps by chance, but not most of their rows.
+        return Match(found | {best[1]: usable[best[1]]}, sure=bool(found) or table.unit is None or best[0] > 10)
     if found:
         return Match(found, sure=True)
     return _doubt(table, recorded, pairing, usable, overlaps, whole)

@@ -52,7 +52,7 @@ class Standing:
         }[self.kind]
 
 
-def find_standing(ledger: Ledger, known: Recognition, key: str, sequence: str | None) -> Standing:
+def find_standing(ledger: Ledger, known: Recognition, key: str, sequence: str | None, trains: bool) -> Standing:
     """`key` stands for the run's table and settings, and `sequence` for its settings alone if it may be re-tested."""
     same = [attempt for attempt in known.attempts if attempt.fingerprint == key]
     for attempt in reversed(same):
@@ -60,7 +60,8 @@ def find_standing(ledger: Ledger, known: Recognition, key: str, sequence: str | 
             safety = known.spent if attempt.details.get("retest") else ledger.safety_rows(attempt)
             if safety is not None:
                 return Standing("repeat", known, attempt, safety)
-    for first in known.attempts:
+    # An audit shows every number, so it cannot be one of a plan's tries.
+    for first in known.attempts if trains else ():
         if first.planned > 1 and not first.plan and known.tries_left(first):
             frozen, safety = first.details.get("frozen"), ledger.safety_rows(first)
             if safety is not None and (first in same or not frozen):

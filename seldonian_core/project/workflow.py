@@ -93,7 +93,7 @@ class Workflow:
     @cached_property
     def standing(self) -> Standing:
         sequence = self._settings_key if self._asked.method.anytime else None
-        return find_standing(self.ledger, self._known, self.key, sequence)
+        return find_standing(self.ledger, self._known, self.key, sequence, self.settings.job != "audit")
 
     @cached_property
     def problem(self) -> Problem:

@@ -14,6 +14,7 @@ from seldonian_core.data.columns import column_kind, find_column, listed, quoted
 from seldonian_core.data.encoding import Encoder
 from seldonian_core.data.features import CategoryFeature
 from seldonian_core.data.limits import MAX_CLASSES, MAX_ENCODED_CELLS
+from seldonian_core.data.roles import group_columns
 from seldonian_core.errors import InputError
 from seldonian_core.intervals.interval import Sides
 from seldonian_core.models.family import Family, minimise
@@ -25,7 +26,8 @@ from seldonian_core.qsa.checking import filled_numbers, optional_column, share_b
 from seldonian_core.qsa.settings import Settings
 from seldonian_core.qsa.task import Task, Yardstick
 from seldonian_core.rules.measures import Setting
-from seldonian_core.rules.syntax import Column, Measure
+from seldonian_core.rules.propagation.check import Check
+from seldonian_core.rules.syntax import Call, Column, Measure, Steps, Syntax, walk
 from seldonian_core.rules.variables.base import Variable, World
 from seldonian_core.rules.variables.episodes import LogWorld
 from seldonian_core.rules.variables.fields import Tape
@@ -45,6 +47,7 @@ _WHY_PROBABILITIES = "A guarantee weighs each action by the log's chance of it, 
 class PolicyLearning(Task):
     yardstick = Yardstick("Estimated return", True)
     rows_per_unit_matter = False
+    units_are_cases = True
     case_word = "episode"
     trivial_name = "Acting as the log does"
 
@@ -134,6 +137,30 @@ class PolicyLearning(Task):
         most = MAX_STATES if self.settings.markov else min(MAX_STATES, max(len(joint) // _STEPS_PER_STATE, _FEW_VALUES))
         return joint if len(joint.categories) <= min(most, MAX_ENCODED_CELLS // len(joint)) else None
 
+    @cached_property
+    def _known_beforehand(self) -> set[str]:
+        return {*self.state, *group_columns(self.table), *self.settings.added} - self.reserved
+
+    def vet(self, check: Check) -> None:
+        for leaf in check.leaves:
+            # Filtering on a result would mix up how often it happens with what happens then.
+            for node in walk(leaf.measure.where):
+                if isinstance(node, Steps | Call) or (
+                    isinstance(node, Column) and node.name not in self._known_beforehand
+                ):
+                    what = quoted(node.name) if isinstance(node, Column) else "what happens later"
+                    raise InputError(
+                        "A filter or group may use only what is known before the first "
+                        f"action, and a policy might change {what}. "
+                        "If it is known by then, make it part of the state. If not, put the condition inside P(...)."
+                    )
+            for name in _read_at_first_step(leaf.value) - set(self.state):
+                if self.unit and (self.table.groupby(self.unit, observed=True)[name].nunique(dropna=False) > 1).any():
+                    raise InputError(
+                        f"{quoted(name)} changes from step to step. Say which steps count: put "
+                        "it inside any(...), all(...) or total(...)."
+                    )
+
     def world(self, rows: Rows, family: Family | None = None) -> LogWorld:
         assert isinstance(family, Policies)
         design = family.features.of(self.table.take(rows.index))
@@ -152,7 +179,7 @@ class PolicyLearning(Task):
             self.longest,
         )
         rows = replace(rows, decode=self.actions.decode)
-        return LogWorld(rows, log, float(self.settings.discount), self.settings.estimator, self.reserved)
+        return LogWorld(rows, log, float(self.settings.discount), self.settings.estimator)
 
     def learn(self, rows: Rows, inputs: Sequence[str], seed: int) -> tuple[Family, World]:
         if self.states is None or not self.state:
@@ -193,6 +220,11 @@ class PolicyLearning(Task):
                 f"It assumes, as declared, that {listed(self.state)} says all that matters about what happens next."
             )
         return found
+
+
+def _read_at_first_step(node: Syntax) -> set[str]:
+    inside = {id(part) for whole in walk(node) if isinstance(whole, Steps | Measure) for part in walk(whole)}
+    return {part.name for part in walk(node) if isinstance(part, Column) and id(part) not in inside}
 
 
 def _climb(family: Policies, world: LogWorld, aim: Variable) -> None:

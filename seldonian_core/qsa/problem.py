@@ -45,6 +45,10 @@ class Problem:
             raise InputError(
                 f"The number of planned attempts must be from 1 to {MAX_TRIES}, not {quoted(settings.tries)}."
             )
+        if self.method.anytime and (settings.randomised or settings.tries > 1):
+            raise InputError(
+                '"sequence" re-tests fixed decisions, so it takes no randomised model or planned attempts.'
+            )
         if len(settings.rules) > MAX_RULES:
             raise InputError(f"There are {len(settings.rules):,} rules and the limit is {MAX_RULES}.")
         self.time, self.weight = (optional_column(self.table, name) for name in (settings.time, settings.weight))
@@ -58,7 +62,9 @@ class Problem:
     def check(self, rule: Rule) -> Check:
         delta = self.settings.delta if rule.delta is None else rule.delta
         share_between(delta, "A rule's delta", SMALLEST_DELTA, 0.5 + 1e-12)
-        return Check(read_rule(rule.text, self.vocabulary), self.vocabulary, delta / self.settings.tries, rule.name)
+        check = Check(read_rule(rule.text, self.vocabulary), self.vocabulary, delta / self.settings.tries, rule.name)
+        self.task.vet(check)
+        return check
 
     def with_rules(self, rules: Sequence[Rule]) -> "Problem":
         """The same table and roles under other rules."""

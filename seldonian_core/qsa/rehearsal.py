@@ -12,6 +12,7 @@ from scipy.special import log_ndtr
 from threadpoolctl import ThreadpoolController
 
 from seldonian_core.errors import InputError
+from seldonian_core.intervals.bounds import SEQUENCE_SCALE
 from seldonian_core.qsa.forecast import Sizes
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.ranges import require_ranges
@@ -29,7 +30,6 @@ _TIME_SHARE = 0.5
 _LARGER_SHARES = np.array([0.5, 0.6, 0.7, 0.8])
 _WORTH_GROWING = 0.02
 _CANDIDATES = 4
-_SEQUENCE_SIZE = 4.0
 
 
 def quiet(doing: str) -> None:
@@ -119,7 +119,7 @@ def open_search(
     progress("Fitting the unconstrained model")
     family, world = problem.task.learn(problem.rows(split.candidate, block), problem.inputs, splitter.seed)
     # A candidate for a growing table must not change as the table grows, so it plans for a fixed size.
-    sizes = Sizes(_SEQUENCE_SIZE if problem.method.anytime else max(len(split.safety), 1) / len(split.candidate))
+    sizes = Sizes(SEQUENCE_SCALE if problem.method.anytime else max(len(split.safety), 1) / len(split.candidate))
     aim = problem.task.aim(world)
     return Search(
         family, world, problem.checks, problem.method, sizes, aim, tick=lambda: progress("Searching for a model")
@@ -161,7 +161,7 @@ def _better_share(rehearsal: Rehearsal) -> float:
     forecast, family = point.forecast, search.family
     now = rehearsal.split.share
     shares = np.append(now, _LARGER_SHARES[now < _LARGER_SHARES])
-    if not forecast.bounded.all():
+    if not forecast.bounded.all() or not len(rehearsal.split.safety):
         return now
     # The gap between the loss on rows left out and on the rows themselves is twice what the fit's noise costs.
     noise = float((family.pressure**2).sum(axis=0) @ family.leverage) / 2 / family.worth

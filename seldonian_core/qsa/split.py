@@ -46,10 +46,12 @@ class Splitter:
         self.fingerprint = f"{table_seed(hashes):014x}"
         self.draws, self.seed = draws(own, problem.settings.seed, problem.task.unit, hashes)
         self.used = np.zeros(len(table), bool) if used is None else self._whole_units(used)
-        self.fixed = safety is not None
+        self.fixed, self._allowed = safety is not None, True if safety is None else safety
         if safety is not None:
             self.used = ~self._whole_units(safety) if problem.time else self._whole_units(~safety)
         self.times = None if problem.time is None else _times(table[problem.time])
+        if self.times is not None and problem.task.units_are_cases and problem.task.unit:
+            self.times = pd.Series(self.times).groupby(problem.unit_codes).transform("min").to_numpy()
 
     def _whole_units(self, marked: np.ndarray) -> np.ndarray:
         if self.problem.task.unit is None:
@@ -83,7 +85,7 @@ class Splitter:
         held = self._whole_units(late) & ~self.used
         if not self.fixed and (~late & ~held).sum() < _LEAST_KEPT * (~late).sum():
             held &= self.draws >= _UNITS_LENT
-        safety = late & held
+        safety = late & held & self._allowed
         # The later period starts at its first fresh row, so rows that an earlier test spent can teach.
         earlier = times < times[safety].min() if safety.any() else ~late
         return earlier & ~held, safety

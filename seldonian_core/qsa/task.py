@@ -10,6 +10,7 @@ import pandas as pd
 from seldonian_core.models.family import Family
 from seldonian_core.models.model import Model
 from seldonian_core.qsa.settings import Settings
+from seldonian_core.rules.propagation.check import Check
 from seldonian_core.rules.variables.base import Variable, World
 from seldonian_core.rules.variables.rows import Rows
 from seldonian_core.rules.vocabulary import Vocabulary
@@ -38,6 +39,7 @@ class Task(ABC):
     unit: str | None = None
     order: str | None = None
     rows_per_unit_matter: bool = True
+    units_are_cases: bool = False  # a unit's rows mean something only all together
     case_word: str = "row"
     trivial_name: str = "Always the same answer"
 
@@ -59,6 +61,9 @@ class Task(ABC):
     def aim(self, world: World) -> Variable | None:
         """A base variable that the search should raise, where the family's own loss does not say what is best."""
         return None
+
+    def vet(self, check: Check) -> None:  # noqa: B027
+        """Refuses a rule that this kind of problem cannot test."""
 
     def assumptions(self) -> list[str]:
         return []

@@ -107,7 +107,17 @@ class RowResolver(Lookup):
 
     def _numeric(self, resolved: Syntax) -> Syntax:
         kind = "category" if isinstance(resolved, Text) else self.kind(resolved)
-        if kind == "number" or (kind == "class" and len(self.vocabulary.classes) == 2):
+        if kind == "class" and len(classes := self.vocabulary.classes) == 2:
+            numbers = list(map(as_number, classes))
+            if None not in numbers and numbers != [0, 1]:
+                problem = (
+                    f"The classes are {classes[0]} and {classes[1]}, which could count as themselves or as 0 and 1."
+                )
+                raise self.mistake(
+                    resolved, problem, f"Name one, as in ({to_text(resolved)} = {classes[1]}), which counts as 0 or 1."
+                )
+            return resolved
+        if kind == "number":
             return resolved
         if isinstance(resolved, Column) and (yes := self.yes(resolved.name)):
             return Compare("=", resolved, yes, place=resolved.place)
@@ -195,7 +205,7 @@ class RowResolver(Lookup):
             problem = f'"{name}" needs the actual outcomes, and no column holds them.'
         elif name == "error" and vocabulary.setting is Setting.CLASSES:
             if len(vocabulary.classes) == 2:
-                return Apply(SUBTRACT, (PREDICTION, ACTUAL))
+                return Apply(SUBTRACT, (self._numeric(replace(PREDICTION, place=word.place)), ACTUAL))
             raise self.mistake(word, "Classes cannot be subtracted.", "For a wrong answer, use prediction != actual.")
         if problem is None:
             return Outcome(name)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from seldonian_core.data.examples import EXAMPLES
 from seldonian_core.errors import InputError
 from seldonian_core.project.runs import read_run
 from seldonian_core.project.store import Conflict, Store
@@ -85,6 +86,30 @@ def test_a_plan_runs_out_and_cannot_be_loosened():
         flow(cases(), replace(EASY, delta=0.2)).certify()
     assert not flow(cases(), replace(HARD, inputs=("z",))).certify().rules[0].withheld
     assert flow(cases(), EASY).certify().status == "exploratory"
+
+
+def test_an_audit_ends_a_plan_whose_rows_it_shows():
+    flow(cases(), replace(HARD, tries=3)).certify()
+    assert flow(cases(), AUDIT).certify().status == "exploratory"
+    assert flow(cases(), EASY).certify().status == "exploratory"
+
+
+def test_a_later_try_is_never_tested_on_rows_that_were_read():
+    table = cases().assign(day=np.arange(1000), person=np.arange(1000) % 300)
+    first = flow(table, replace(HARD, tries=3, time="day"))
+    read = first.rehearse().read
+    first.certify()
+    assert not read[flow(table, replace(EASY, time="day", unit="person", share=0.1)).splitter.at(0.1).safety].any()
+
+
+def test_a_new_log_with_the_same_episode_numbers_is_asked_about():
+    settings = Settings(rules=(Rule("RETURN >= -1"),), **EXAMPLES["gridworld"].log)
+    first, second = (EXAMPLES["gridworld"].make(seed).assign(episode=lambda t: t.episode % 3000) for seed in (0, 1))
+    flow(first, settings).certify()
+    asked = flow(second, settings)
+    assert asked.question
+    asked.ledger.answer(False)
+    assert flow(second, settings).certify().passed
 
 
 def test_two_tabs_cannot_spend_the_same_rows():

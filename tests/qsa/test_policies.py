@@ -113,6 +113,39 @@ def test_a_label_copied_to_every_step_waits_for_the_last_action():
     assert [sample.variable.rewards.at_end for sample in rehearsal.point.forecast.samples.values()] == [True, False]
 
 
+def four_steps(episodes=1500):
+    """Action 1 pays, and every step costs 1 whatever is done."""
+    action = np.random.default_rng(0).integers(2, size=4 * episodes)
+    columns = {
+        "episode": np.arange(episodes).repeat(4),
+        "x": 0,
+        "action": action,
+        "p": 0.5,
+        "reward": action,
+        "cost": 1,
+    }
+    return pd.DataFrame(columns).assign(month=np.tile(range(4), episodes) + np.arange(episodes).repeat(4) % 2)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"time": "month"}, {"markov": True, "ranges": {"cost": (0, 1), "episode": (1, 30)}}],
+    ids=["episodes stay whole in time", "a time limit is no chance of stopping"],
+)
+def test_a_cost_that_every_policy_has_is_not_hidden(arguments):
+    arguments = {"ranges": {"cost": (0, 1)}, "episode": "episode", "discount": 0.7} | arguments
+    true = 1 + 0.7 + 0.49 + 0.343
+    assert (
+        sc.train_policy(four_steps(), **BANDIT, **arguments, rules=["RETURN(cost) <= 9"]).rules[0].upper + 9
+        > true - 1e-9
+    )
+
+
+def test_a_blank_label_is_fine_for_the_log_and_undesirable_for_the_policy():
+    log = bandit().assign(harm=lambda t: np.where(t.x > 0, np.nan, 0))
+    assert sc.train_policy(log, **BANDIT, rules=["P(harm = 1) <= current(P(harm = 1))"]).rules[0].upper > 0.4
+
+
 @pytest.mark.parametrize(
     ("change", "arguments", "message"),
     [
@@ -122,6 +155,8 @@ def test_a_label_copied_to_every_step_waits_for_the_last_action():
         ({"action": np.arange(100) / 100}, {}, "state its range"),
         ({}, {"state": ["reward"]}, "known before the action"),
         ({}, {"rules": ["RETURN[reward > 0] >= 0"]}, "known before the first action"),
+        ({}, {"rules": ["P(reward = 1)[cost = 1] >= 0.5"]}, "known before the first action"),
+        ({"e": np.arange(100) // 4}, {"episode": "e", "rules": ["P(cost = 1) <= 0.5"]}, "changes from step to step"),
         ({}, {"markov": True, "action_range": (0, 1)}, "should hold numbers"),
         ({}, {"discount": 1.5}, "The discount must be"),
     ],

@@ -265,6 +265,7 @@ def test_rows_that_depend_on_their_past_are_joined_into_blocks(people):
         ({"weight": "x"}, "at least 0"),
         ({"time": "g"}, "no order"),
         ({"ranges": {"x": 3}}, "two ends"),
+        ({"method": "sequence", "randomised": True}, "fixed decisions"),
         ({"seed": 1.5}, "whole number"),
         ({"rules": ["f <= 1"], "variables": {"f": lambda rows, prediction: 1 / 0}}, '"f" raised ZeroDivisionError'),
         ({"rules": ["f <= 1"], "variables": {"f": lambda rows, prediction: rows.x * np.nan}}, '"f" gave NaN'),

@@ -119,6 +119,7 @@ def test_variables_that_move_together_do_not_pass_for_independent():
         'MSE[g = "a" and g = "b"]',
         "MEAN(log(error))",
         "MSE + 1 / 0",
+        "0 * MSE[age > 99] + MSE",
         "min(MSE, sqrt(-1))",
     ],
 )
@@ -127,6 +128,18 @@ def test_doubt_fails(rule, method):
     centred = n.assign(said=n.said - error.mean())
     found = audited(centred, f"{rule} <= 1e9", method=method)
     assert found.upper == math.inf and not found.passed
+
+
+@pytest.mark.parametrize("method", ["tight", "textbook"])
+def test_a_ratio_of_values_below_zero_is_undefined(method):
+    lopsided = n.assign(said=n.said - np.where(n.g == "a", 10, 1))
+    assert audited(lopsided, "ratio(ME, g) >= 0.8", method=method).upper == math.inf
+
+
+@pytest.mark.parametrize("rule", ["MEAN(prediction) <= 0.7", "P(prediction > age) <= 0.1", "MEAN(error) <= 0.1"])
+def test_classes_that_are_other_numbers_do_not_pass_for_0_and_1(rule):
+    with pytest.raises(sc.InputError, match="as themselves or as 0 and 1"):
+        audited(t.drop(columns="today").assign(y=t.y + 1, said=t.said + 1), rule)
 
 
 def test_an_empty_cell_counts_against_the_model():

@@ -8,9 +8,9 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.optimize import brentq
 
-from seldonian_core.intervals.bounds import Method, normal_quantile
+from seldonian_core.intervals.bounds import SEQUENCE_SCALE, Method, normal_quantile
 from seldonian_core.intervals.interval import Interval, Sides
-from seldonian_core.intervals.operators import ABS, DIVIDE, MAX, MIN
+from seldonian_core.intervals.operators import ABS, DIVIDE, MAX, MIN, RATIO
 from seldonian_core.intervals.sample import Ask, End
 from seldonian_core.rules.propagation.branches import Brancher, Branches
 from seldonian_core.rules.propagation.dependence import dependence
@@ -71,6 +71,8 @@ class Bounder:
         if not self.method.branches:
             return self._arithmetic(term, sign, [delta] * len(term.children))
         value = self._branched(term, sign, delta)
+        if math.isnan(self.estimate(term)):
+            return math.nan  # even where what is undefined cancels out
         return term.span.clamp(value) if math.isfinite(value) else value
 
     def _leaf(self, leaf: Leaf, sign: int, delta: float) -> float:
@@ -92,7 +94,7 @@ class Bounder:
         if inner.operator in (MAX, MIN, ABS):
             return sign * self._least(self.brancher.of(term, -sign), delta)
         if inner.operator is DIVIDE:
-            return self._quotient(*inner.children, sign=sign, delta=delta)
+            return self._quotient(*inner.children, sign=sign, delta=delta, positive=term.operator is RATIO)
         needs = term.needs(Sides.of(sign))
         asked = sum(len(sides.signs) for child, sides in zip(term.children, needs, strict=True) if not child.fixed)
         return self._arithmetic(term, sign, [delta / max(asked, 1)] * len(term.children))
@@ -135,17 +137,19 @@ class Bounder:
     def _guide(self) -> "Bounder | None":
         if self.guides is None:
             return None
-        if self.guides is self.samples and self.guide_scale == 1:
+        # Choices for a growing table must not change as it grows.
+        scale = SEQUENCE_SCALE if self.method.anytime else self.scale * self.guide_scale
+        if self.guides is self.samples and scale == self.scale:
             return self
-        return Bounder(self.plan, self.brancher, self.guides, self.method, self.guides, self.scale * self.guide_scale)
+        return Bounder(self.plan, self.brancher, self.guides, self.method, self.guides, scale)
 
-    def _quotient(self, above: Term, below: Term, *, sign: int, delta: float) -> float:
+    def _quotient(self, above: Term, below: Term, *, sign: int, delta: float, positive: bool) -> float:
         """The nearest r for which `above - r * below` is shown to be on the right side of 0.
 
         The truth makes only one of the two tests able to err, so the test of the divisor needs no share of delta.
         """
-        turn = 1 if below.span.low >= 0 or (below.span.high > 0 and self.estimate(below) > 0) else -1
-        if not below.fixed and below.span.low < 0 < below.span.high:
+        turn = 1 if positive or below.span.low >= 0 or (below.span.high > 0 and self.estimate(below) > 0) else -1
+        if not positive and not below.fixed and below.span.low < 0 < below.span.high:
             # The divisor's sign is itself read off the data.
             delta /= 2
         centre = self.estimate(above) / self.estimate(below) if self.estimate(below) else math.nan

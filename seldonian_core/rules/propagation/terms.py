@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from seldonian_core.errors import InputError
-from seldonian_core.intervals.interval import Interval, Sides
+from seldonian_core.intervals.interval import ZERO_TO_ONE, Interval, Sides
 from seldonian_core.intervals.operators import ADD, GAP, MAX, MIN, RATIO, SUBTRACT, Operator
 from seldonian_core.rules.groups import find_groups
 from seldonian_core.rules.resolve import filtered
@@ -90,6 +90,8 @@ def applied(operator: Operator, *children: Term, syntax: Syntax | None = None) -
         join, first, second = operator.parts
         unfolded = applied(join, applied(first, *children), applied(second, *children))
     span = operator.interval(*(child.span for child in children))
+    if operator is RATIO and all(child.span.low >= 0 for child in children):
+        span = ZERO_TO_ONE
     return Term(syntax, span, operator, children, unfolded=unfolded)
 
 

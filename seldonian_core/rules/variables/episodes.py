@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from seldonian_core.data.columns import quoted
-from seldonian_core.errors import InputError
 from seldonian_core.intervals.interval import Interval, Sides
 from seldonian_core.intervals.sample import Totals
-from seldonian_core.rules.syntax import Call, Column, Current, Measure, Steps, Syntax, walk
+from seldonian_core.rules.syntax import Call, Current, Measure, Steps, Syntax
 from seldonian_core.rules.variables.base import Mean, Sample, Smooth, Variable, World
 from seldonian_core.rules.variables.fields import Tape
 from seldonian_core.rules.variables.leaves import Leaf, View, value_span
@@ -54,13 +52,12 @@ class _Episodes(Scene):
 
 @dataclass(eq=False)
 class LogWorld(World):
-    """A behaviour is the policy's chance of each action at each logged step. Actions affect the `results` columns."""
+    """A behaviour is the policy's chance of each action at each logged step."""
 
     rows: Rows
     log: Log
     discount: float
     estimator: str | None
-    results: set[str]
 
     @cached_property
     def episodes(self) -> _Episodes:
@@ -74,18 +71,12 @@ class LogWorld(World):
         return behaviour
 
     def covered(self, where: Syntax | None) -> np.ndarray:
-        for node in walk(where):
-            if isinstance(node, Steps | Call) or (isinstance(node, Column) and node.name in self.results):
-                what = quoted(node.name) if isinstance(node, Column) else "what happens later"
-                raise InputError(
-                    "A filter on episodes may use only what is known before the "
-                    f"first action, and a policy changes {what}. "
-                    "Put that condition inside P(...) or MEAN(...)."
-                )
         return np.ones(len(self.log.starts), bool) if where is None else self.episodes.meets(where)
 
     def mean(self, value: Syntax, where: Syntax | None, given: Syntax | None, view: View, sides: Sides) -> Mean:
-        return _EpisodeMean(self, viewed(value, "new", sides), self.covered(where), view)
+        return _EpisodeMean(
+            self, viewed(value, "new", sides), self.covered(where), view, viewed(value, "new", sides.flipped)
+        )
 
     def flagged(self, condition: Syntax, scene: Any, most: int) -> np.ndarray:
         return np.flatnonzero(np.isin(self.log.episodes, np.flatnonzero(self.episodes.meets(condition))[:most]))
@@ -144,6 +135,7 @@ class _EpisodeMean(Mean):
     value: Syntax
     covered: np.ndarray
     view: View
+    logged: Syntax  # the value for the log, in which empty cells count the other way
 
     def of(self, value: Syntax) -> Mean:
         return replace(self, value=value)
@@ -151,7 +143,8 @@ class _EpisodeMean(Mean):
     @cached_property
     def _returns(self) -> Returns:
         world = self.world
-        return Returns(world.rewards(self.value), self.covered, self.view == "change", world.estimator, world.totals)
+        baseline = world.rewards(self.logged).returns if self.view == "change" else None
+        return Returns(world.rewards(self.value), self.covered, baseline, world.estimator, world.totals)
 
     def sample(self, scene: np.ndarray) -> Sample:
         if self.view != "current":

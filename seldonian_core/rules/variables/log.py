@@ -84,10 +84,13 @@ class Log:
     @cached_property
     def horizon(self) -> int:
         """The most steps that an episode is taken to have under any policy."""
+        return int(self.longest) if math.isfinite(self.longest) else self.time_limit
+
+    @cached_property
+    def time_limit(self) -> int:
+        """The step at which episodes may be cut off whatever their state. Many of the greatest length show one."""
         most = int(self.lengths.max(initial=1))
-        if math.isfinite(self.longest):
-            return int(self.longest)
-        return most if np.count_nonzero(self.lengths == most) >= _LIMIT_SHOWN_BY else 2 * most
+        return most if np.count_nonzero(self.lengths == most) >= _LIMIT_SHOWN_BY else int(min(2 * most, self.longest))
 
     def discounts(self, discount: float) -> np.ndarray:
         return np.maximum(discount ** np.arange(self.lengths.max(initial=1.0)), 1e-200)[self.times]

@@ -25,11 +25,11 @@ _LOGGED_SHARE_OF_DELTA = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Returns:
-    """What does not depend on the policy. `covered` marks the episodes, and `change` takes away the logged return."""
+    """What does not depend on the policy. `covered` marks the episodes, and each `baseline` is taken from its value."""
 
     rewards: Rewards
     covered: np.ndarray
-    change: bool
+    baseline: np.ndarray | None
     estimator: str | None
     gather: Callable[[np.ndarray, np.ndarray, Interval], tuple[Totals, np.ndarray]]  # from episodes to units
     _bounders: dict[tuple[str, Ask], "ReturnBounder"] = field(default_factory=dict)
@@ -37,6 +37,9 @@ class Returns:
     @cached_property
     def count(self) -> int:
         return int(self.covered.sum())
+
+    def taken_away(self, sign: int = -1) -> np.ndarray:
+        return np.zeros(len(self.covered)) if self.baseline is None else -sign * self.baseline
 
     @cached_property
     def sides(self) -> dict[int, Rewards]:
@@ -113,8 +116,8 @@ class ReturnBounder:
         enough = not recipe.capped or self.returns.count * self.ask.scale >= fewest_units(self.ask.delta)
         if recipe is COUNTS or not enough or (build := self._builder(recipe)) is None:
             return None
-        found, change = build(chances), self.returns.change
-        values, low = found.values - change * self.rewards.returns, -math.inf
+        found, change = build(chances), self.returns.baseline is not None
+        values, low = found.values - self.returns.taken_away(self.ask.sign), -math.inf
         if recipe.capped:
             low = min(float(values.min()), float(values.mean()) - self._unseen(found))
         elif recipe.guess is None:
@@ -131,7 +134,7 @@ class ReturnBounder:
         if not math.isfinite(self.worst) or not math.isfinite(self.horizon):
             return self.unbounded
         ask, span, logged = self.ask, self.rewards.span, End(0.0)
-        if self.returns.change:
+        if self.returns.baseline is not None:
             totals = self.returns.totals(
                 -self.rewards.returns, -self._best_return if self.method.needs_ranges else -math.inf
             )
@@ -153,7 +156,7 @@ class ReturnBounder:
             return None
         shares, logged, units = (
             returns.covered / returns.count,
-            returns.change * self.rewards.returns,
+            returns.taken_away(ask.sign),
             returns.count * ask.scale,
         )
         # A noisier estimate needs a wider margin, and also more room to be likely to pass.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from seldonian_core.intervals.bounds import Method
+from seldonian_core.intervals.bounds import SEQUENCE_SCALE, Method
 from seldonian_core.intervals.interval import Sides
 from seldonian_core.intervals.sample import Ask, End, Totals
 from seldonian_core.rules.variables.base import Sample, Smooth
@@ -20,7 +20,6 @@ from seldonian_core.rules.variables.return_bounds import COUNTS, ReturnBounder, 
 ESTIMATORS = ("ordinary", "per_decision", "doubly_robust")
 _CAPS = (1.2, 1.5, 2.0, 2.5, 3.2, 4.0, 5.0, 7.0, 10.0, 15.0, 25.0, 50.0, 100.0, 300.0)
 _USUAL_CAP = 5.0
-_SEQUENCE_SCALE = 4.0
 _POOR_COVERAGE = 0.05
 
 
@@ -63,14 +62,14 @@ class ReturnSample(Sample):
     @cached_property
     def _fair_totals(self) -> Totals:
         variable = self.variable
-        return variable.totals(self._fair(self.chances).values - variable.change * variable.rewards.returns)
+        return variable.totals(self._fair(self.chances).values - variable.taken_away())
 
     @cached_property
     def estimate(self) -> float:  # type: ignore[override]
         variable = self.variable
         if not self._defined or not variable.transitions:
             return self._fair_totals.mean if self._defined else math.nan
-        return self._fair_value(self.chances)[0] - variable.change * variable.totals(variable.rewards.returns).mean
+        return self._fair_value(self.chances)[0] - variable.totals(variable.taken_away()).mean
 
     @property
     def error(self) -> float:  # type: ignore[override]
@@ -89,7 +88,8 @@ class ReturnSample(Sample):
         kept = np.minimum(Weights(log, self.chances, log.logged, 1.0, math.inf).kept, 1e100)
         along = (1 - rewards.discount) * log.totals(rewards.factors * kept)
         weights = (rewards.discount**log.lengths * kept[log.lasts] + along)[self.variable.covered]
-        return float(weights.sum() ** 2 / (weights @ weights) * min(weights.mean(), 1.0)) if weights.any() else 0.0
+        shares = weights / max(weights.sum(), 1e-300)
+        return float(min(weights.mean(), 1.0) / (shares @ shares)) if weights.sum() > 1e-300 else 0.0
 
     @property
     def poorly_covered(self) -> bool:  # type: ignore[override]
@@ -105,7 +105,7 @@ class ReturnSample(Sample):
         )
         if guide is not None and guide._defined:
             # A growing table keeps one recipe throughout, so the choice must not depend on its size.
-            scale = _SEQUENCE_SCALE if method.anytime else ask.scale * (self.rows / guide.rows)
+            scale = SEQUENCE_SCALE if method.anytime else ask.scale * (self.rows / guide.rows)
             recipe, planner = guide._choose(method, replace(ask, scale=scale))
             own = guide._totals_by(recipe, planner)
         end = self._predicted(recipe, bounder) if guide is self else self._lower(recipe, bounder, own)

@@ -28,7 +28,7 @@ class Transitions:
         assert log.states is not None
         self.rewards, self.size, self.actions = rewards, log.state_count, len(log.basis)
         # An episode that meets the time limit ends whatever its state, so that last step is no draw from it.
-        used = episodes[log.episodes] & (log.times < max(log.horizon - 1, 1))
+        used = episodes[log.episodes] & (log.times < max(log.time_limit - 1, 1))
         firsts = log.states[log.starts[episodes]]
         cells = np.append((log.states * self.actions + log.taken)[used], np.full(len(firsts), self.size * self.actions))
         amounts, which = np.unique(np.append(rewards.values[used], np.zeros(len(firsts))), return_inverse=True)
@@ -46,12 +46,12 @@ class Transitions:
     @property
     def _endless(self) -> bool:
         """Whether the discount makes the time limit all but irrelevant, so one value function serves every step."""
-        return self.rewards.discount**self.rewards.log.horizon < _NEGLIGIBLE
+        return self.rewards.discount**self.rewards.log.time_limit < _NEGLIGIBLE
 
     def _backups(self) -> int:
         if self._endless:
             return min(math.ceil(math.log(_NEGLIGIBLE) / math.log(self.rewards.discount)), _MOST_BACKUPS)
-        return max(min(self.rewards.log.horizon - 1, _MOST_BACKUPS), 1)
+        return max(min(self.rewards.log.time_limit - 1, _MOST_BACKUPS), 1)
 
     def _surprises(self, policy: np.ndarray, ask: Ask) -> np.ndarray:
         """Minus the log of each cell's share of delta. A state's share goes to its actions as the policy takes them."""
@@ -81,7 +81,9 @@ class Transitions:
             cells = bounded(self.gains + rewards.discount * values[self.nexts], floor)
             values[:-1] = floor + ((cells[:-1].reshape(policy.shape) - floor) * policy).sum(axis=1)
         # An endless value counts what comes after the time limit, which an episode never earns.
-        beyond = max(best, 0.0) * rewards.discount**horizon / (1 - rewards.discount) if self._endless else 0.0
+        beyond = (
+            max(best, 0.0) * rewards.discount**rewards.log.time_limit / (1 - rewards.discount) if self._endless else 0.0
+        )
         return float(bounded(values[self.nexts], self._floor(worst, horizon))[-1]) - beyond
 
     def smooth(self, worst: float, ask: Ask | None) -> Callable[[np.ndarray], tuple[float, Callable[[], np.ndarray]]]:
@@ -98,7 +100,7 @@ class Transitions:
         opening = cells == len(visits) - 1
         start = np.bincount(nexts[opening], shares[opening], self.size)
         # A time limit is stood in for by an even chance of stopping.
-        discount = min(rewards.discount, 1 - 1 / rewards.log.horizon)
+        discount = min(rewards.discount, 1 - 1 / rewards.log.time_limit)
         cells, nexts, shares = cells[~opening], nexts[~opening], discount * shares[~opening]
 
         def value(chances: np.ndarray) -> tuple[float, Callable[[], np.ndarray]]:
