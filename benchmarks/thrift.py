@@ -8,11 +8,13 @@ import math
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 import seldonian_core as sc
 from benchmarks.cases import CASES, PUBLISHED, SUPERVISED
 
 _SIZES = [round(100 * 2 ** (step / 2)) for step in range(26)]
+_FOR_TREES = ("gpa-error-gap", "gpa-parity", "compas-fpr-gap", "wide-fnr-gap", "curved-parity", "skewed-error-gap")
 _SHARES = (None, 0.2, 0.35, 0.5, 0.65, 0.8)
 
 
@@ -108,6 +110,33 @@ def growth(count: int) -> None:
         print(f"| {case.name} | {' | '.join(cells)} | {_best_feasible(case.name):.3f} |", flush=True)
 
 
+def boosted(count: int) -> None:
+    """Under a slack rule, against LightGBM's defaults on our candidate rows and on the whole table."""
+    from lightgbm import LGBMClassifier, LGBMRegressor
+
+    print("| Case | Rows | Ours | LightGBM, as many rows | LightGBM, all rows |\n" + "|---" * 5 + "|")
+    for case in (CASES[name] for name in _FOR_TREES):
+        rows, found = case.rows or len(case.population), []
+        inputs = pd.get_dummies(case.population[case.inputs], dtype=float)
+        # Most of the published tables are too small to draw from, so these models are judged on rows left out.
+        rows = min(rows, len(inputs) // 2)
+        for trial in range(max(count // 20, 1)):
+            order = np.random.default_rng(trial).permutation(len(inputs))
+            taught, held = order[:rows], order[rows:]
+            slack = {"rules": ["ACC >= 0.3" if case.classifies else "MSE <= 100"], "model": "boosted"}
+            result = sc.train(case.population.take(taught), **case.arguments | slack)
+            said, actual = [result.model.predict(case.population.take(held))], case.population[case.target].to_numpy()
+            for some in (taught[: result.counts.candidate], taught):
+                plain = (LGBMClassifier if case.classifies else LGBMRegressor)(verbose=-1, n_jobs=1)
+                said.append(plain.fit(inputs.to_numpy()[some], actual[some]).predict(inputs.to_numpy()[held]))
+            found.append(
+                [np.mean(one == actual[held] if case.classifies else (one - actual[held]) ** 2) for one in said]
+            )
+        print(
+            f"| {case.name} | {rows:,} | " + " | ".join(f"{q:.3f}" for q in np.mean(found, axis=0)) + " |", flush=True
+        )
+
+
 def _best_feasible(name: str) -> float:
     from dataclasses import replace
 
@@ -128,7 +157,7 @@ def _best_feasible(name: str) -> float:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (methods, shares, prototype, growth)}
+    parts = {part.__name__: part for part in (methods, shares, prototype, growth, boosted)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--trials", type=int, default=60)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import quoted
+from seldonian_core.data.columns import column_names, prepare, quoted
+from seldonian_core.data.roles import names_a_unit, unit_columns
 from seldonian_core.data.target import Label
 from seldonian_core.errors import InputError
 from seldonian_core.explain.explained import explained_audit, explained_test
@@ -39,7 +40,7 @@ def train(
     method: str = "tight",
     inputs: str | Sequence[str] | None = None,
     positive: Label | None = None,
-    unit: str | None = None,
+    unit: str | Literal[False] | None = None,
     current: str | Predictor | None = None,
     randomised: bool = False,
     model: str = "linear",
@@ -59,7 +60,8 @@ def train(
     target: a column, or a threshold on one such as "gpa >= 3". `positive` names the yes of two classes.
     method: "tight", "strict", "sequence", "textbook" or "hoeffding".
     inputs: by default every column but the target, identifiers, other roles and the columns that rules group by.
-    unit: the column whose rows belong together, such as a patient's id.
+    unit: the column whose rows belong together, such as a patient's id. By default it is any column that repeats
+        like one; False says that the rows are independent.
     current: a column of today's predictions, or a saved model.
     randomised: draw each class at random by its score, in place of a fixed decision.
     model: "linear", "boosted", or "auto" to choose on the candidate rows.
@@ -87,7 +89,7 @@ def audit(
     delta: float = 0.05,
     method: str = "tight",
     positive: Label | None = None,
-    unit: str | None = None,
+    unit: str | Literal[False] | None = None,
     current: str | Predictor | None = None,
     objective: str | None = None,
     costs: Mapping[str, float | str] | None = None,
@@ -167,11 +169,20 @@ def at_least(column: str, threshold: float | None) -> str:
 
 
 def run(table: pd.DataFrame, job: Any, arguments: dict[str, Any], preprocessor: Preprocessor | None = None) -> Result:
+    if arguments.get("unit") is None and job != "policy":
+        arguments |= {"unit": _likely_unit(table)}
+    arguments |= {"unit": arguments.get("unit") or None}
     if isinstance(current := arguments.get("current"), Predictor):
         today = current.predict(table)
         table = table.assign(**{_CURRENT: today})
         arguments |= {"current": _CURRENT, "added": (_CURRENT,)}
     return _result(table, *read_arguments(job, arguments), preprocessor)
+
+
+def _likely_unit(table: pd.DataFrame) -> str | None:
+    """Rows of one person that are taken for independent void the guarantee, and here there is nobody to ask."""
+    places = [place for place, name in enumerate(column_names(table)) if names_a_unit(name)]
+    return next(iter(unit_columns(prepare(table.iloc[:, places]))), None) if places else None
 
 
 def _result(

@@ -84,7 +84,8 @@ def main() -> None:
                 with RESULTS.open("a") as file:
                     print(json.dumps(line), file=file)
                 print(
-                    f"{cell.family}: {cell.name}, {method} at {delta}: {line['false_rate']:.4f}, answered {line['answered']:.2f}",
+                    f"{cell.family}: {cell.name}, {method} at {delta}: "
+                    f"{line['false_rate']:.4f}, answered {line['answered']:.2f}",
                     "OVER" * line["over"],
                     flush=True,
                 )

@@ -45,12 +45,16 @@ def identifier_columns(frame: pd.DataFrame) -> list[str]:
     return [name for name, series in frame.items() if _is_identifier(_words(name), series)]
 
 
+def names_a_unit(name: str) -> bool:
+    return bool(_UNIT.fullmatch(_words(name)) or _IDENTIFIER.fullmatch(_words(name)))
+
+
 def unit_columns(frame: pd.DataFrame) -> list[str]:
     """Columns that look like a person's or an episode's identifier and repeat, so that rows are not independent."""
     found = []
     for name in frame.columns:
         words = _words(name)
-        if (_UNIT.fullmatch(words) or _IDENTIFIER.fullmatch(words)) and _holds_names(frame[name]):
+        if names_a_unit(name) and _holds_names(frame[name]):
             fewest = 10 if _UNIT.fullmatch(words) else MAX_CATEGORIES_PER_INPUT + 1
             if fewest <= frame[name].nunique() < frame[name].count():
                 found.append(name)

@@ -29,6 +29,7 @@ _TEXTBOOK_SHARE = 0.4
 _TIME_SHARE = 0.5
 _LARGER_SHARES = np.array([0.5, 0.6, 0.7, 0.8])
 _WORTH_GROWING = 0.02
+_TREES_NOISE = 1.5
 _CANDIDATES = 4
 
 
@@ -165,6 +166,9 @@ def _better_share(rehearsal: Rehearsal) -> float:
         return now
     # The gap between the loss on rows left out and on the rows themselves is twice what the fit's noise costs.
     noise = float((family.pressure**2).sum(axis=0) @ family.leverage) / 2 / family.worth
+    if family.ship(family.trivial).features.trees:
+        # The trees' own noise is hidden from that sum. It is taken to fall as the cube root of the rows.
+        noise += _TREES_NOISE / len(rehearsal.split.candidate) ** (1 / 3)
     safety, candidate = (1 - shares) / now, shares / now
     margins = np.outer(np.sqrt(forecast.sizes.safety / safety), forecast.uppers - forecast.levels)
     spreads = np.outer(np.sqrt((1 / safety + 1 / candidate) / (1 / safety[0] + 1)), forecast.spreads)

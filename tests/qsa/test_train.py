@@ -172,6 +172,12 @@ def test_weights_change_the_fit():
     assert sc.train(table, "y", ["PR <= 1.1"], weight="w").model.predict(table[:1])[0] == 1
 
 
+def test_a_column_that_repeats_like_an_identifier_is_the_unit_unless_denied(people):
+    table = people().assign(patient_id=np.arange(4000) // 10)
+    found, denied = (sc.train(table, "y", ["PR <= 0.9"], inputs=XZ, unit=unit).counts for unit in (None, False))
+    assert (found.safety_units, denied.safety_units) == (found.safety / 10, denied.safety)
+
+
 def test_many_classes(people):
     new = people(50_000, 1)
     said = sc.train(
