@@ -122,10 +122,10 @@ class Preview:
             )
             return Stand(value, estimate <= 0, forecast.chance, tuple(small_groups(forecast)))
 
-    def tightest(self, rule: Rule) -> float | None:
+    def tightest(self, rule: Rule, progress: Progress = quiet) -> float | None:
         """About the tightest limit that this much data can certify. It runs a few searches."""
         with one_thread():
-            return tightest_limit(self._search_for(rule), 0)
+            return tightest_limit(replace(self._search_for(rule), tick=lambda: progress("")), 0)
 
     def worst_groups(self, most: int = 5) -> list[WorstGroup]:
         """Where the unconstrained model does clearly worse than it does overall, the worst first."""
