@@ -28,6 +28,7 @@ class Grid:
     usual_decimal: str | None
     notes: list[str] = field(default_factory=list)
     index: pa.ChunkedArray | None = None
+    sheet: str | None = None
 
 
 def counted(count: int, noun: str) -> str:

@@ -41,6 +41,7 @@ class Reading:
     notes: list[str]
     sheets: list[str]
     as_typed: pd.DataFrame | None = None
+    sheet: str | None = None
 
 
 def read_table(
@@ -120,7 +121,7 @@ def read_content(
     as_typed = _as_typed(grid) if keep_typed else None
     table = read_cells(grid, options)
     pa.default_memory_pool().release_unused()
-    return Reading(table, grid.notes, sheets, as_typed)
+    return Reading(table, grid.notes, sheets, as_typed, grid.sheet)
 
 
 def _as_typed(grid: Grid) -> pd.DataFrame:

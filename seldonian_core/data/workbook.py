@@ -49,7 +49,7 @@ def read_workbook(content: bytes, sheet: str | int | None) -> tuple[Grid, list[s
     columns = [pa.chunked_array([list(map(spelling, cells))], pa.string()) for cells in body]
     if not columns:
         raise InputError(EMPTY_FILE)
-    return Grid(head[header], columns, np.arange(header + 2, len(rows) + 1), ".", notes), sheets
+    return Grid(head[header], columns, np.arange(header + 2, len(rows) + 1), ".", notes, sheet=chosen), sheets
 
 
 def _find_sheet(sheets: list[str], sheet: str | int) -> str:

@@ -24,7 +24,7 @@ def load_file(
     options = options or ReadOptions()
     reading = read_content(content, name, sheet, options)
     digest = hashlib.sha256(content)
-    digest.update(repr((sheet, options)).encode())
+    digest.update(repr((reading.sheet, options)).encode())
     choices, notes = project.work.choices, list(reading.notes)
     columns = {None, *reading.table.columns}
     gone = {part: column for part in _COLUMN_SETTINGS if (column := getattr(choices, part)) not in columns}
@@ -38,7 +38,7 @@ def load_file(
     first = project.work.source is None
     project.set_table(
         reading.table,
-        Source(name, digest.hexdigest(), sheet, tuple(reading.sheets), options, tuple(notes)),
+        Source(name, digest.hexdigest(), reading.sheet, tuple(reading.sheets), options, tuple(notes)),
         content,
         choices=replace(choices, ranges=ranges, inputs=inputs, **dict.fromkeys(gone)),  # type: ignore[arg-type]
     )

@@ -50,9 +50,8 @@ def source_line(project: Project) -> None:
             draw_new_sample(project)
             refresh()
         if len(source.sheets) > 1:
-            shown = source.sheet or source.sheets[0]
-            sheet = pick("Sheet", source.sheets, shown, width=200)
-            if sheet != shown and (content := project.store.file(project.id, UPLOAD)):
+            sheet = pick("Sheet", source.sheets, source.sheet, width=200)
+            if sheet != source.sheet and (content := project.store.file(project.id, UPLOAD)):
                 st.session_state["arrival"] = _Arrival(content, source.name, sheet)
     with st.expander("Use another file, or an example", key=f"replace-{source.key[:16]}"):
         _uploader("Upload your table" if source.example else "Replace the table. Your rules are kept.")
