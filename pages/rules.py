@@ -1,6 +1,6 @@
 import streamlit as st
 
-from seldonian_core.ui.data_questions import finding_questions, look_at_rows
+from seldonian_core.ui.data_questions import finding_questions, look_at_rows, rows_are_split
 from seldonian_core.ui.rule_editor import rule_editor
 from seldonian_core.ui.rule_list import rule_list
 from seldonian_core.ui.rule_starts import rule_starts
@@ -13,7 +13,9 @@ if project.work.draft is not None:
     rule_editor(project)
 else:
     look_at_rows(project)
-    finding_questions(project)
+    with st.container():
+        if rows_are_split(project):
+            finding_questions(project)
     rule_list(project)
     if project.work.rules:
         label = "Next: Audit" if job == "audit" else None

@@ -1,8 +1,9 @@
 """How a project reaches its rows: always through the workflow, which records them as read first."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -33,17 +34,30 @@ def workflow_of(project: Project, settings: Settings | None = None) -> Workflow:
 
 def candidate_index(project: Project) -> np.ndarray:
     """The places of the rows that may be looked at, in random order."""
+    return candidate_reader(project)()
+
+
+def candidate_reader(project: Project) -> Callable[[], np.ndarray]:
+    """Splits the rows when it is first called, which any thread may do."""
     settings = project.blank_problem.settings
     if settings.job == "audit":
         raise InputError("An audit tests on every row, so no row is shown beforehand.")
     split_by = (settings.seed, settings.share, settings.time, settings.method)
     return project.keep(
-        "candidates", (ledger_of(project), split_by), lambda: workflow_of(project, settings).candidate_rows()
+        "candidates", (ledger_of(project), split_by), lambda: cache(workflow_of(project, settings).candidate_rows)
     )
 
 
-def preview_of(project: Project, rules: Sequence[Rule] = ()) -> Preview:
-    """The unconstrained model on candidate rows, without the inputs that these rules would take away."""
+def preview_of(project: Project) -> Preview:
+    """The unconstrained model on candidate rows."""
+    return _previewer(project, "plain preview", project.inputs_under(project.blank_problem))()
+
+
+def previewer_under(project: Project, rules: Sequence[Rule]) -> Callable[[], Preview]:
+    """Fits a preview when first called, without the inputs that these rules would take away.
+
+    It is never the one that `preview_of` gives, so another thread may use it.
+    """
     blank = project.blank_problem
 
     def inputs() -> tuple[str, ...]:
@@ -55,6 +69,9 @@ def preview_of(project: Project, rules: Sequence[Rule] = ()) -> Preview:
         return project.inputs_under(blank.with_rules(fitting))
 
     chosen = project.keep("preview inputs", (blank, project.work.roles, [rule.text for rule in rules]), inputs)
-    settings = replace(blank.settings, inputs=chosen)
-    slot = "preview" if chosen != project.inputs_under(blank) else "plain preview"
-    return project.keep(slot, (project.table_key, settings), lambda: workflow_of(project, settings).preview())
+    return _previewer(project, "preview", chosen)
+
+
+def _previewer(project: Project, slot: str, inputs: tuple[str, ...]) -> Callable[[], Preview]:
+    settings = replace(project.blank_problem.settings, inputs=inputs)
+    return project.keep(slot, (project.table_key, settings), lambda: cache(workflow_of(project, settings).preview))

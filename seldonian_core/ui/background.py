@@ -91,11 +91,11 @@ def start(
     return job
 
 
-def finished(name: str, title: str) -> bool:
+def finished(name: str, title: str, cancellable: bool = True) -> bool:
     """Whether the job's value is there. If it is not, this shows its progress, or why it stopped."""
     job = _jobs()[name]
     if not job.ended.is_set():
-        _progress(job, title)
+        _progress(job, title, cancellable)
         return False
     if job.error is None:
         return True
@@ -112,14 +112,15 @@ def finished(name: str, title: str) -> bool:
 
 
 @st.fragment(run_every=_POLL)
-def _progress(job: Job[Any], title: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", border=True):
+def _progress(job: Job[Any], title: str, cancellable: bool) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", border=cancellable):
         text = plain(f"{title}… {'Stopping' if job.stopping.is_set() else job.doing}")
         if job.share is None:
             st.html('<div class="working" role="progressbar"></div>', width="content")
             st.markdown(text, width="stretch")
         else:
             st.progress(job.share, text)
-        st.button("Cancel", key=f"cancel-{title}", on_click=job.stopping.set)
+        if cancellable:
+            st.button("Cancel", key=f"cancel-{title}", on_click=job.stopping.set)
     if job.ended.is_set():
         st.rerun()

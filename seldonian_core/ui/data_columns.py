@@ -8,16 +8,18 @@ import streamlit as st
 from seldonian_core.data import roles
 from seldonian_core.data.columns import column_kind, listed, quoted
 from seldonian_core.errors import InputError
+from seldonian_core.figures.tables import table_html
 from seldonian_core.project.project import CURRENT_COLUMN, Project
 from seldonian_core.project.questions import open_question
 from seldonian_core.project.rows import candidate_index
 from seldonian_core.project.work import Role
+from seldonian_core.qsa.jobs import make_problem
 from seldonian_core.qsa.prediction import Outcomes
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.wording import counted
-from seldonian_core.ui.controls import pick, pick_many, refresh
+from seldonian_core.ui.controls import button, pick, pick_many, refresh
 from seldonian_core.ui.data_job import column_picker
-from seldonian_core.ui.data_questions import has_looked, look_at_rows
+from seldonian_core.ui.data_questions import has_looked, look_at_rows, rows_are_split
 from seldonian_core.ui.text import caption, messages, plain
 
 _ROLES: dict[Role, str] = {
@@ -44,7 +46,8 @@ def _column_counts(project: Project) -> pd.DataFrame:
             listed(series.cat.categories, 3) if column_kind(series) == "category" else _KINDS[column_kind(series)]
             for _, series in table.items()
         ]
-        return pd.DataFrame({"Column": table.columns, "Holds": holds, "Empty cells": table.isna().sum().to_numpy()})
+        empty = [f"{count:,}" for count in table.isna().sum()]
+        return pd.DataFrame({"Column": table.columns, "Holds": holds, "Empty cells": empty})
 
     return project.keep("column counts", project.work.source, count)
 
@@ -55,16 +58,10 @@ def column_table(project: Project, ready: bool) -> None:
     if ready:
         given = _roles(project)
         uses = [given[name] for name in frame["Column"]]
-        blanks = [_blanks(use) if empty else "" for use, empty in zip(uses, frame["Empty cells"], strict=True)]
+        blanks = [_blanks(use) if empty != "0" else "" for use, empty in zip(uses, frame["Empty cells"], strict=True)]
         frame = frame.assign(**{"What is done with them": blanks} if any(blanks) else {})
         frame.insert(1, "Role", uses)
-    st.dataframe(
-        frame,
-        hide_index=True,
-        height=min(len(frame), 12) * 33 + 38,
-        row_height=33,
-        column_config={"Holds": st.column_config.TextColumn(width="large")},
-    )
+    st.html(table_html(list(frame.columns), frame.itertuples(index=False)))
 
 
 def _blanks(role: str) -> str:
@@ -203,9 +200,23 @@ def range_form(project: Project) -> None:
         )
         st.session_state["range of"] = name
         ends = [st.number_input(label, value=None, format="%g") for label in ("Lowest possible", "Highest possible")]
-        if st.button("State this range", disabled=name is None or None in ends):
-            project.choose(ranges={**choices.ranges, name: tuple(ends)})
-            refresh()
+        stated = button("State this range", disabled=name is None or None in ends)
+    if stated:
+        with messages():
+            _state_range(project, name, tuple(ends))
+
+
+def _state_range(project: Project, name: str, ends: tuple) -> None:
+    """A range that the table breaks is refused here. Once saved, it would close every later page."""
+    ranges = {**project.work.choices.ranges, name: ends}
+    try:
+        settings = project.blank_problem.settings
+    except InputError:
+        pass  # The range may be what mends the other choices.
+    else:
+        make_problem(project.table, replace(settings, ranges=ranges))
+    project.choose(ranges=ranges)
+    refresh()
 
 
 def _range_words(project: Project, name: str) -> str:
@@ -218,6 +229,8 @@ def row_preview(project: Project) -> None:
     elif open_question(project):
         st.caption("Answer the questions above first: they decide which rows may be shown.")
     elif has_looked(project):
+        if not rows_are_split(project):
+            return
         index = candidate_index(project)
         st.dataframe(project.file_table.take(index[:_ROWS_SHOWN]), hide_index=True, height=300)
         caption(

@@ -7,6 +7,8 @@ import streamlit as st
 from seldonian_core.data.columns import quoted
 from seldonian_core.project import questions
 from seldonian_core.project.project import Project
+from seldonian_core.project.rows import candidate_reader
+from seldonian_core.ui import background
 from seldonian_core.ui.controls import button, pick, refresh
 from seldonian_core.ui.data_aim import aim_form
 from seldonian_core.ui.shell import Step, go_to
@@ -49,6 +51,16 @@ def has_looked(project: Project) -> bool:
 def look_at_rows(project: Project) -> None:
     """Reading rows fixes the split, so it waits until the user has had the chance to say how rows belong together."""
     project.answer("looked at", _split_by(project))
+    st.session_state.pop("moving on", None)
+
+
+def rows_are_split(project: Project) -> bool:
+    """Splitting a large table takes seconds, so it is done beside the page, which shows that it is waiting."""
+    if project.work.choices.job == "audit":
+        return True
+    read = candidate_reader(project)
+    background.start("split", read, lambda _: read(), searches=False)
+    return background.finished("split", "Setting the safety rows aside", cancellable=False)
 
 
 def finding_questions(project: Project) -> bool:
@@ -77,14 +89,16 @@ def finding_questions(project: Project) -> bool:
 def continue_button(project: Project) -> None:
     waiting = questions.open_question(project)
     looked = has_looked(project)
-    if looked and not waiting:
-        finding_questions(project)
+    if looked and not waiting and rows_are_split(project):
+        moving_on = st.session_state.pop("moving on", False)
+        if not finding_questions(project) and moving_on:
+            go_to(Step.RULES)
     icon = ":material/arrow_forward:"
     if button("Next: Rules", type="primary", icon=icon, icon_position="right", disabled=bool(waiting)):
+        if looked:
+            go_to(Step.RULES)
         look_at_rows(project)
-        found = questions.findings(project)
-        if not looked and (found.giveaways or found.rare):
-            refresh()
-        go_to(Step.RULES)
+        st.session_state["moving on"] = True
+        refresh()
     if waiting:
         caption(f"Answer this first: {waiting}")

@@ -88,7 +88,7 @@ def _mark(examples: _Examples, row: object, mark: bool | None, key: str) -> bool
             mark = pick(
                 "This outcome is", _MARKS, mark, f"{key}-mark-{row}", style="buttons", required=False, hide_label=True
             )
-        caption(" · ".join(f"{name} {_shown(value)}" for name, value in examples.rows.loc[row].head(30).items()))
+        caption(" · ".join(f"{name}: {_shown(value)}" for name, value in examples.rows.loc[row].head(30).items()))
     return mark
 
 
@@ -105,7 +105,7 @@ def _proposal(
     caption(f"This matches {len(marks) - len(wrong)} of your {counted(len(marks), 'mark')}.")
     if st.button("Make it a rule", type="primary"):
         edit_form(project, RuleForm(Variable("P", condition=proposal.condition), limit=0.05))
-    show_flagged(preview, proposal.text)
+    show_flagged(project, preview.flagged(proposal.text), proposal.text)
     if wrong:
         st.markdown("**Where it disagrees with you**")
     again = {row: _mark(examples, row, marks[row], "disputed") for row in wrong[:5]}

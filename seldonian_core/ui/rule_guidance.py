@@ -10,11 +10,11 @@ import streamlit as st
 
 from seldonian_core.data.columns import quoted, spelling
 from seldonian_core.errors import InputError
-from seldonian_core.explain.preview import Preview
+from seldonian_core.explain.preview import Flagged, Stand
 from seldonian_core.explain.small_groups import SmallGroup
 from seldonian_core.intervals.bounds import fewest_units
 from seldonian_core.project.project import Project
-from seldonian_core.project.rows import preview_of
+from seldonian_core.project.rows import previewer_under
 from seldonian_core.project.work import Entry
 from seldonian_core.qsa.wording import counted, figure
 from seldonian_core.rules.edits import limit_of, merge_groups, only_groups, with_limit
@@ -23,12 +23,10 @@ from seldonian_core.rules.mistakes import in_words
 from seldonian_core.rules.printing import to_text
 from seldonian_core.rules.propagation.check import Check
 from seldonian_core.rules.syntax import Across, Grouping, Measure, Statement, Syntax, map_children, walk
+from seldonian_core.ui import background
 from seldonian_core.ui.rule_builder import is_share
 from seldonian_core.ui.rule_draft import Editing, edit
 from seldonian_core.ui.text import caption, plain, say, warn
-
-# Past this many rows, fitting a model at each change would hold up the next click, so it waits to be asked for.
-_MOST_ROWS_UNASKED = 150_000
 
 
 def amount(value: float, share: bool) -> str:
@@ -39,13 +37,20 @@ def guidance(project: Project, draft: Entry, check: Check, state: Editing) -> No
     if project.work.choices.job == "audit":
         _audit_groups(check)
         return
-    if len(project.table) > _MOST_ROWS_UNASKED and not st.toggle("Show where an ordinary model stands"):
+    others = [entry.rule for entry in project.work.rules if entry.on and entry.id != draft.id]
+    preview, rule = previewer_under(project, [*others, draft.rule]), replace(draft.rule, name="")
+    condition, limit = _bad_outcome(check.statement), limit_of(check.statement)
+    rule_but_limit = (preview, limit and with_limit(check.statement, 0.0), draft.delta)
+    if background.find("tightest", rule_but_limit) is None:
+        background.drop("tightest")
+
+    def look(_: object) -> tuple[Stand, Flagged | None]:
+        return preview().stand(rule), preview().flagged(condition) if condition else None
+
+    job = background.start("stand", (preview, rule), look)
+    if not background.finished("stand", "Trying it on the candidate rows", cancellable=False):
         return
-    with st.spinner("Trying it on the candidate rows"):
-        others = [entry.rule for entry in project.work.rules if entry.on and entry.id != draft.id]
-        preview = preview_of(project, [*others, draft.rule])
-        rule = replace(draft.rule, name="")
-        stand = project.keep("stand", (preview, rule), lambda: preview.stand(rule))
+    stand, flagged = job.value
     share = state.form is not None and is_share(state.form)
     if stand.small:
         _small_groups(project, draft, check, stand.small)
@@ -56,27 +61,25 @@ def guidance(project: Project, draft: Entry, check: Check, state: Editing) -> No
         )
         subject = "policy" if project.work.choices.job == "policy" else "model"
         verdict = "keeps this rule" if stand.keeps else "breaks this rule"
-        limit = limit_of(check.statement)
         if stand.value is None or limit is None or limit.slack:
             say(f"An ordinary {subject}, trained with no rules, {verdict}.")
         else:
             say(
                 f"An ordinary {subject}, trained with no rules, comes to {amount(stand.value, share)}, so it {verdict}."
             )
-        place = st.container()
-        _flagged(preview, check.statement)
         if limit is not None and not stand.small:
-            with place, st.spinner("Finding the tightest limit"):
-                _tightest(project, draft, check, preview, share)
+            search = background.start("tightest", rule_but_limit, lambda job: preview().tightest(rule, job.say))
+            with st.container():
+                done = background.finished("tightest", "Finding the tightest limit", cancellable=False)
+                if done and search.value is not None:
+                    _tightest(project, draft, check, search.value, share)
+        if flagged and condition:
+            show_flagged(project, flagged, condition)
 
 
-def _tightest(project: Project, draft: Entry, check: Check, preview: Preview, share: bool) -> None:
+def _tightest(project: Project, draft: Entry, check: Check, tightest: float, share: bool) -> None:
     limit = limit_of(check.statement)
     assert limit is not None
-    rule_but_limit = (preview, with_limit(check.statement, 0.0), draft.delta)
-    tightest = project.keep("tightest", rule_but_limit, lambda: preview.tightest(draft.rule))
-    if tightest is None:
-        return
     rounding = ROUND_CEILING if limit.higher_is_looser else ROUND_FLOOR
     tightest = float(Context(prec=2, rounding=rounding).create_decimal(f"{tightest:.6g}"))
     what = "allowance" if limit.slack else "limit"
@@ -90,25 +93,21 @@ def _tightest(project: Project, draft: Entry, check: Check, preview: Preview, sh
         edit(project, replace(draft, text=to_text(with_limit(check.statement, tightest))))
 
 
-def _flagged(preview: Preview, statement: Statement) -> None:
+def _bad_outcome(statement: Statement) -> str | None:
     shares = [node for node in walk(statement) if isinstance(node, Measure) and node.name == "P"]
-    if shares and shares[0].where is None:
-        show_flagged(preview, to_text(shares[0].arguments[0]))
+    return to_text(shares[0].arguments[0]) if shares and shares[0].where is None else None
 
 
-def show_flagged(preview: Preview, condition: str) -> None:
-    flagged = preview.flagged(condition)
+def show_flagged(project: Project, flagged: Flagged, condition: str) -> None:
     today = "" if flagged.current is None else f", and {amount(flagged.current, True)} today"
     say(f"The bad outcome happens {amount(flagged.unconstrained, True)} of the time with no rules{today}.")
     if len(flagged.examples):
         # The columns that the condition is about come first, since there is room for only a few.
-        frame, target = flagged.examples, preview.problem.vocabulary.target
+        frame, target = flagged.examples, project.blank_problem.vocabulary.target
         order = sorted(
             frame.columns, key=lambda name: (name != frame.columns[0], name != target, name not in condition)
         )
-        caption(
-            "Steps of an episode that it flags:" if preview.problem.settings.episode else "Some rows that it flags:"
-        )
+        caption("Steps of an episode that it flags:" if project.work.choices.episode else "Some rows that it flags:")
         st.dataframe(frame[order].head(5), hide_index=True, row_height=28)
 
 

@@ -18,7 +18,7 @@ from seldonian_core.ui import background
 from seldonian_core.ui.background import Job
 from seldonian_core.ui.text import warn
 
-EXTRAS = ("fixes", "price")
+EXTRAS = ("fixes", "price", "tightest")
 
 
 @dataclass(frozen=True, eq=False)
