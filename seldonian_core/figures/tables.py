@@ -127,7 +127,8 @@ def groups_table(result: Findings) -> str:
         )
         for change in distinct_changes(result)
     )
-    return table_html(["", "Rows", "Without the rules", "With the rules"], rows)
+    counts = "Episodes" if result.settings.episode else "Rows"
+    return table_html(["", counts, "Without the rules", "With the rules"], rows)
 
 
 def measure_words(measure: str) -> str:

@@ -13,7 +13,7 @@ from seldonian_core.rules.column_facts import column_facts
 from seldonian_core.rules.printing import number_text, to_text
 from seldonian_core.rules.syntax import Column
 from seldonian_core.ui.controls import number, percent, pick, pick_many, refresh, tick
-from seldonian_core.ui.text import caption
+from seldonian_core.ui.text import caption, inform
 
 JOBS = {"train": "Train a model", "audit": "Audit an existing model", "policy": "Learn a policy from a log"}
 _SIDES = {">=": "at least", ">": "over", "<=": "at most", "<": "under"}
@@ -51,6 +51,8 @@ def job_form(project: Project) -> bool:
         "audit": [new.prediction],
         "policy": [new.action, new.reward, new.inputs],
     }
+    if job == "policy" and not all(needed[job]):
+        inform("To go on, choose the action, the reward, and at least one column of the state.")
     return all(needed[job])
 
 
@@ -183,7 +185,10 @@ def _log(project: Project, old: Settings) -> Settings:
     if new.action and column_kind(project.file_table[new.action]) == "number":
         many = not column_facts(project.file_table, new.action).values
         if many or tick("The action is an amount, such as a dose", old.action_range is not None):
-            st.caption("Give the range that the logged policy drew from. Its chances are then densities.")
+            st.caption(
+                "Give the range that the logged policy drew from. Its chances must be per unit of the amount "
+                "(densities): an amount drawn evenly from 0 to 10 has a chance of 0.1."
+            )
             low, high = old.action_range or (0.0, 1.0)
             with st.container(horizontal=True):
                 action_range = (number("Lowest amount allowed", low), number("Highest amount allowed", high))

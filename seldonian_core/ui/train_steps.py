@@ -144,7 +144,7 @@ def _chances(rehearsed: Rehearsed) -> None:
     chances = rehearsal.point.forecast.chances
     if len(chances) > 1:
         rows = (
-            (rule_title(rehearsed.foretold, at), rule.text, chance_text(chances[at]))
+            (rule_title(rehearsed.foretold, at), rule.english, chance_text(chances[at]))
             for at, rule in enumerate(rehearsed.foretold.rules)
         )
         st.html(table_html(["", "Rule", "Chance"], rows))
