@@ -14,7 +14,7 @@ from seldonian_core.rules.syntax import Column, walk
 
 def change_is_certifiable(workflow: Workflow) -> bool:
     """Whether a run under other settings could still earn a certificate on these rows."""
-    return find_standing(workflow.ledger, workflow.standing.known, "another run", None).certifiable
+    return find_standing(workflow.ledger, workflow.standing.known, "another run", None, trains=True).certifiable
 
 
 def adopt_settings(project: Project, settings: Settings) -> None:
