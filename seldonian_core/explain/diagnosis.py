@@ -17,6 +17,7 @@ from seldonian_core.qsa.results import Explanation, RuleResult
 from seldonian_core.qsa.wording import DOUBTS, counted, doubted, figure, rule_names
 from seldonian_core.rules.edits import limit_of
 from seldonian_core.rules.english import phrase
+from seldonian_core.rules.mistakes import in_words
 from seldonian_core.rules.propagation.check import Check
 from seldonian_core.rules.propagation.trace import Node, trace_rule
 from seldonian_core.rules.syntax import Call, Outcome, Steps, walk
@@ -29,6 +30,17 @@ _HANDFUL = 30
 
 def diagnose(rehearsal: Rehearsal, shown: Sequence[RuleResult] = (), failed: bool = False) -> Explanation:
     """`shown` has the safety test's results, if they were shown. Before a test, ask only if a pass is not expected."""
+    found = _diagnose(rehearsal, shown, failed)
+    if rehearsal.block == 1:
+        return found
+    blocks = (
+        f"Rows that are close in time are alike here, so each {rehearsal.block:,} in turn count as one, and a longer "
+        "period helps more than a busier one."
+    )
+    return replace(found, evidence=(*found.evidence, blocks))
+
+
+def _diagnose(rehearsal: Rehearsal, shown: Sequence[RuleResult], failed: bool) -> Explanation:
     problem, forecast = rehearsal.problem, rehearsal.point.forecast
     search = replace(rehearsal.search, tick=lambda: None)
     rehearsal = replace(rehearsal, search=search)
@@ -147,11 +159,11 @@ def _small_group(problem: Problem, small: list[SmallGroup], rows: int) -> Explan
         f"whatever the model does. That is about {needs:,} in the whole table, and more for a useful model.",
         "Collect more of them, merge the group with another, or name only the larger groups.",
     ]
-    if others := list(dict.fromkeys(group.group for group in small if group.group != worst.group)):
-        evidence.insert(1, f"Also too small: {', '.join(others[:8])}{' and more' if len(others) > 8 else ''}.")
+    names = list(dict.fromkeys(f"({group.group})" if "," in group.group else group.group for group in small))
+    subject = "One group is" if len(names) == 1 else f"{len(names)} groups are"
     return Explanation(
         "small_group",
-        f"One group is too small for any model to pass {named(problem, [worst.rule])}: {worst.group}.",
+        f"{subject} too small for any model to pass {named(problem, [worst.rule])}: {in_words(names, most=4)}.",
         tuple(evidence),
         tuple(dict.fromkeys(group.rule for group in small)),
         rows_needed=about(rows * worst.needs / worst.has) if worst.has else None,

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.roles import group_columns
+from seldonian_core.data.roles import current_columns, group_columns
 from seldonian_core.errors import InputError
 from seldonian_core.explain.limits import limit_shift, tightest_limit
 from seldonian_core.explain.small_groups import SmallGroup, small_groups
+from seldonian_core.qsa.prediction import Outcomes
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.rehearsal import Progress, one_thread, open_search, quiet
 from seldonian_core.qsa.search import Search
@@ -167,10 +168,11 @@ class Preview:
 
     def _groups(self) -> list[Syntax]:
         """Each value of the columns that have few, and the thirds of a numeric column that looks like a group."""
-        table, found = self.problem.table, []
+        table, found, task = self.problem.table, [], self.problem.task
+        answers = current_columns(table, task.target) if isinstance(task, Outcomes) else []
         for name in table.columns:
             facts, edges = column_facts(table, name), ()
-            if name in self.problem.never_inputs or facts.kind == "date":
+            if name in self.problem.never_inputs or name in answers or facts.kind == "date":
                 continue
             if facts.kind == "number" and facts.few_numbers is None:
                 if name not in self._sensitive:

@@ -49,7 +49,11 @@ def small_groups(forecast: Forecast) -> list[SmallGroup]:
         sizes = np.array([forecast.samples[leaf].units for leaf in check.leaves]) * forecast.sizes.safety
         everyone = max(forecast.units, 1) * forecast.sizes.safety
         for place, (leaf, size) in enumerate(zip(check.leaves, sizes, strict=True)):
-            if size * _MUCH_LARGER > everyone or (leaf.measure.where is None and leaf.given is None):
+            if (
+                size * _MUCH_LARGER > everyone
+                or everyone < fewest_units(check.delta)
+                or (leaf.measure.where is None and leaf.given is None)
+            ):
                 continue
             needs = _fewest_rows(forecast, number, place)
             if size < needs < math.inf:

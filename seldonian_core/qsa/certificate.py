@@ -8,7 +8,7 @@ from seldonian_core.data.columns import quoted
 from seldonian_core.qsa.problem import Problem, group_columns_of
 from seldonian_core.qsa.results import Counts, Result, RuleResult
 from seldonian_core.qsa.split import Split, Splitter
-from seldonian_core.qsa.wording import guarantee
+from seldonian_core.qsa.wording import counted, guarantee
 from seldonian_core.rules.english import describe
 from seldonian_core.rules.printing import to_text
 from seldonian_core.rules.propagation.check import Check
@@ -45,8 +45,23 @@ def findings_for(
     settings = replace(problem.settings, seed=splitter.seed)
     assumptions = (*_assumptions(problem, counts), *problem.task.assumptions())
     return Result(
-        "no_solution", rules, settings, counts, splitter.fingerprint, problem.task.yardstick, assumptions=assumptions
+        "no_solution",
+        rules,
+        settings,
+        counts,
+        splitter.fingerprint,
+        problem.task.yardstick,
+        assumptions=assumptions,
+        notes=_set_aside(problem, counts),
     )
+
+
+def _set_aside(problem: Problem, counts: Counts) -> tuple[str, ...]:
+    rows = counts.rows - counts.candidate - counts.safety
+    why = "to keep each unit on one side of the split by time, or because they were read before"
+    if problem.settings.job == "audit":
+        why = "because they were held back, or used before"
+    return (f"{counted(rows, 'row')} neither taught nor tested the model, {why}.",) if rows else ()
 
 
 def _assumptions(problem: Problem, counts: Counts) -> list[str]:

@@ -31,6 +31,7 @@ _LARGER_SHARES = np.array([0.5, 0.6, 0.7, 0.8])
 _WORTH_GROWING = 0.02
 _TREES_NOISE = 1.5
 _CANDIDATES = 4
+_FEWEST_IN_SERIES = 100
 
 
 def quiet(doing: str) -> None:
@@ -146,9 +147,13 @@ def rehearse_on(problem: Problem, splitter: Splitter, split: Split, progress: Pr
 
 def block_for(samples: Samples, units: int) -> int:
     """How many neighbouring units must count as one, going by the base variable that depends most on its past."""
-    lengths = [1]
+    lengths, largest = [1], max(len(sample.places) for sample in samples.values())
     for sample in samples.values():
-        if len(sample.places) and (own := block_length(np.nan_to_num(sample.influence()))) > 1:
+        # A small group cannot show its own dependence, and the larger ones speak for it.
+        if (
+            len(sample.places) >= max(min(_FEWEST_IN_SERIES, largest), 1)
+            and (own := block_length(np.nan_to_num(sample.influence()))) > 1
+        ):
             lengths.append(math.ceil(own * units / len(sample.places)))
     return max(lengths)
 

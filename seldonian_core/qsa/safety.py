@@ -88,6 +88,6 @@ def _described(rehearsal: Rehearsal, bounders: Sequence[Bounder], world: World, 
         groups=group_changes(problem, samples[1], samples[0]),
         chance=rehearsal.chance,
         useless=uselessness(comparison, problem.task.yardstick),
-        notes=tuple(features.encoder.notes),
+        notes=(*result.notes, *features.encoder.notes),
         drift=drift(problem, rehearsal.split) if problem.time and world is not rehearsal.search.world else {},
     )

@@ -137,7 +137,8 @@ def block_length(series: np.ndarray) -> int:
     lagged = np.fft.irfft(spectrum * spectrum.conj())[1 : count // 4] / total
     inflation, lags = 1 + 2 * np.cumsum(lagged), np.arange(1, len(lagged) + 1)
     # A weak dependence that lasts long also adds up, so every window that shows it beyond doubt is heeded.
-    clear = (inflation - 1) > 3 * 2 * np.sqrt(lags / count)
+    # Long windows are many and their sums skewed, so they must show it more clearly.
+    clear = (inflation - 1) > (3 + 0.5 * np.log(lags)) * 2 * np.sqrt(lags / count)
     if not clear.any():
         return 1
     first = int(clear.argmax())

@@ -32,6 +32,7 @@ class ReturnSample(Sample):
         self._choices: dict[Ask, tuple[Recipe, ReturnBounder]] = {}
         self._totals: dict[tuple[Recipe, ReturnBounder], Totals | None] = {}
         self._tested: tuple[int, Totals] | None = None
+        self._floor: tuple[int, float] | None = None
         self._defined = bool(self.rows) and bool(np.isfinite(variable.rewards.values).all())
 
     @cached_property
@@ -65,11 +66,21 @@ class ReturnSample(Sample):
         return variable.totals(self._fair(self.chances).values - variable.taken_away())
 
     @cached_property
-    def estimate(self) -> float:  # type: ignore[override]
+    def _fair_estimate(self) -> float:
         variable = self.variable
-        if not self._defined or not variable.transitions:
-            return self._fair_totals.mean if self._defined else math.nan
+        if np.allclose(self.chances, self.log.fitted, rtol=1e-9, atol=0):
+            return variable.totals(variable.rewards.returns - variable.taken_away()).mean  # the log speaks for itself
+        if not variable.transitions:
+            return self._fair_totals.mean
         return self._fair_value(self.chances)[0] - variable.totals(variable.taken_away()).mean
+
+    @property
+    def estimate(self) -> float:  # type: ignore[override]
+        if not self._defined or self._floor is None:
+            return self._fair_estimate if self._defined else math.nan
+        # The tested values lean against the policy, so the estimate beside their bound is never worse than their mean.
+        sign, mean = self._floor
+        return -sign * max(-sign * self._fair_estimate, mean)
 
     @property
     def error(self) -> float:  # type: ignore[override]
@@ -111,6 +122,7 @@ class ReturnSample(Sample):
         end = self._predicted(recipe, bounder) if guide is self else self._lower(recipe, bounder, own)
         if (totals := self._totals_by(recipe, bounder)) is not None:
             self._tested = ask.sign, totals
+            self._floor = None if guide is self or not recipe.capped else (ask.sign, totals.mean)
         words = (recipe.name, f"weights capped at {recipe.cap:g}" * recipe.capped, end.bound)
         return replace(end, value=-ask.sign * end.value, bound=", ".join(filter(None, words)))
 
