@@ -92,9 +92,10 @@ def _why(result: Result, curve: bool) -> str:
     if (why := result.explanation) is None:
         return ""
     points = why.curve[:: math.ceil(len(why.curve) / 7)] if curve and why.curve else ()
+    title = "Chance of a verdict" if result.settings.job == "audit" else "Chance of passing"
     chances = table_html(
         ["Rows in the table", *(f"{rows:,}" for rows, _ in points)],
-        [["Chance of passing", *(chance_text(chance) for _, chance in points)]],
+        [[title, *(chance_text(chance) for _, chance in points)]],
     )
     return f"<h3>{html.escape(why.headline)}</h3>{_bullets(why.evidence)}{chances if points else ''}"
 

@@ -67,7 +67,7 @@ def comparison_table(result: Findings) -> str:
     def kept(estimates: Sequence[float]) -> str:
         over = [number for number, estimate in enumerate(estimates) if not estimate <= 0]
         if len(estimates) == 1 and over:
-            return f"✗ {figure(estimates[0])} over the limit" if estimates[0] > 0 else "? cannot be worked out"
+            return f"✗ misses the limit by {figure(estimates[0])}" if estimates[0] > 0 else "? cannot be worked out"
         return f"✗ not inside: {', '.join(rule_title(result, n) for n in over)}" if over else "✓ inside the limits"
 
     yardstick = result.yardstick

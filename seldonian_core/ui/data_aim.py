@@ -34,6 +34,8 @@ def aim_form(project: Project, key: str, ask: bool = False) -> None:
         no, yes = map(quoted, classes)
         words = {"fp": f"Cost of predicting {yes} when it is {no}", "fn": f"Cost of predicting {no} when it is {yes}"}
         costs = {kind: _cost(project, words[kind], (old.costs or {}).get(kind, 1.0), f"{key}-{kind}") for kind in words}
+        if costs["fp"] == costs["fn"]:
+            st.caption("Equal costs are the same as being right most often. Raise the cost of the worse mistake.")
     new = replace(old, costs=costs, objective=None if aim in ("usual", "costs") else aim)
     if project.update(choices=new, answers=project.work.answers | ({"rare": old.target} if ask else {})):
         refresh()

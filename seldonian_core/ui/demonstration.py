@@ -15,11 +15,13 @@ from seldonian_core.qsa.wording import counted, figure
 from seldonian_core.rules.builder import RuleForm, Variable
 from seldonian_core.rules.demonstration import Proposal, propose
 from seldonian_core.rules.english import phrase
+from seldonian_core.rules.measures import ERROR, PREDICTION
 from seldonian_core.rules.resolve import read_condition
+from seldonian_core.rules.syntax import walk
 from seldonian_core.ui.controls import pick, refresh
 from seldonian_core.ui.rule_draft import edit_form
 from seldonian_core.ui.rule_guidance import show_flagged
-from seldonian_core.ui.text import caption, plain, say
+from seldonian_core.ui.text import caption, plain, say, warn
 
 _EXAMPLES = 600
 _MARKS = {False: "Fine", True: "Undesirable"}
@@ -101,9 +103,13 @@ def _proposal(
         st.caption("Mark at least one outcome as fine and one as undesirable.")
         return {}
     vocabulary, wrong = preview.problem.vocabulary, proposal.disagreements
-    say(f"An outcome is undesirable when {phrase(read_condition(proposal.text, vocabulary), vocabulary)}.")
+    condition = read_condition(proposal.text, vocabulary)
+    say(f"An outcome is undesirable when {phrase(condition, vocabulary)}.")
     caption(f"This matches {len(marks) - len(wrong)} of your {counted(len(marks), 'mark')}.")
-    if st.button("Make it a rule", type="primary"):
+    about_the_model = any(node in (PREDICTION, ERROR) for node in walk(condition))
+    if not about_the_model:
+        warn("This says nothing about the prediction, so no model could change how often it happens. Mark some more.")
+    if st.button("Make it a rule", type="primary", disabled=not about_the_model):
         edit_form(project, RuleForm(Variable("P", condition=proposal.condition), limit=0.05))
     show_flagged(project, preview.flagged(proposal.text), proposal.text)
     if wrong:

@@ -85,6 +85,8 @@ def _tightest(project: Project, draft: Entry, check: Check, tightest: float, sha
     what = "allowance" if limit.slack else "limit"
     too_tight = limit.value < tightest if limit.higher_is_looser else limit.value > tightest
     text = f"The tightest {what} that this much data can certify is about {amount(tightest, share)}."
+    if limit.slack and tightest < 0:
+        text = f"This much data can certify doing better than today, by up to about {amount(-tightest, share)}."
     if not too_tight:
         say(text)
         return
