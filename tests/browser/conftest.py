@@ -82,9 +82,10 @@ class User:
                 const busy = () => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState
                     !== 'notRunning' || document.querySelector('[data-stale=true], [data-testid=stSkeleton], .working');
                 for (let calm = Date.now(), start = calm; Date.now() - calm < 250; ) {
-                    if (busy()) calm = Date.now();
                     if (Date.now() - start > 120000) throw new Error('The page never settled.');
                     await new Promise(done => setTimeout(done, 10));
+                    // Looked at after the wait, which on a busy machine can itself outlast the moment.
+                    if (busy()) calm = Date.now();
                 }
             }"""
         )
@@ -163,11 +164,16 @@ class User:
         return Project(store, store.projects()[0])
 
 
+def launch(playwright):
+    """The machine's own Chromium, or else Playwright's."""
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    return playwright.chromium.launch(executable_path=path)
+
+
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-        yield playwright.chromium.launch(executable_path=path)
+        yield launch(playwright)
 
 
 @pytest.fixture(scope="session")
