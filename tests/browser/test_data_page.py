@@ -63,6 +63,18 @@ def test_a_file_that_can_be_read_two_ways_is_asked_about_and_a_bad_one_is_named(
     assert user.project.table["day"].dt.month.tolist() == [2, 4]
 
 
+def test_the_sheet_shown_is_the_one_read_and_a_broken_range_is_refused(user, visits, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"Notes": ["See the", "next sheet"]}).to_excel(book, sheet_name="Read me", index=False)
+        visits.head(300).to_excel(book, sheet_name="Visits", index=False)
+    user.upload(tmp_path / "book.xlsx").sees("300 rows")
+    assert user.project.work.source.sheet == "Visits"
+    user.choose("Sheet", "Read me").sees("2 rows, 1 column").choose("Sheet", "Visits").choose(TARGET, "score")
+    user.click("Ranges").choose("Range of", "score").type("Lowest possible", 0).type("Highest possible", 0.5)
+    assert not user.click("State this range").sees("of its values do not").project.settings.ranges
+    assert user.type("Highest possible", 1).click("State this range").project.settings.ranges == {"score": (0, 1)}
+
+
 def test_a_log_is_laid_out_and_its_episodes_are_labelled(user, tmp_path):
     rng = np.random.default_rng(0)
     places, action = np.arange(3_000), rng.integers(0, 2, 3_000)

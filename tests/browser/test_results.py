@@ -58,9 +58,9 @@ def small_class(user, tmp_path):
 def test_from_upload_to_a_downloaded_model(source, user, shared_file, tmp_path):
     table = grades(30_000) if source == "simulated" else pd.read_csv(shared_file(source))
     upload(user, table, tmp_path).choose(TARGET, "gpa").click("Next: Rules")
-    user.click("Equal error").type("Largest gap allowed", 0.05).click("Add this rule").click("Next: Train").sees(
-        "chance of passing"
-    )
+    user.click("Equal error").type("Largest gap allowed", 0.05).sees("The tightest limit that")
+    assert "Yours is tighter" not in user.text
+    user.click("Add this rule").click("Next: Train").sees("chance of passing")
     assert user.project.settings.rules[0].text == "gap(ME, gender) <= 0.05"
     assert not ledger_of(user.project).recognise().spent.any()
     user.press(user.within("certify").locator("button")).sees("With 95% confidence").sees("at most 0: passes")
