@@ -33,7 +33,8 @@ def causes(source: Kinds, rounds: int, rng: np.random.Generator) -> None:
     )
     print(f"Of {len(feasible)} feasible ones, called impossible or in conflict: {np.mean(feasible):.1%}")
     print(
-        f"Diagnosis over training time: median {np.median(costs):.1f}, 95th percentile {np.quantile(costs, 0.95):.1f}, most {max(costs):.1f}"
+        f"Diagnosis over training time: median {np.median(costs):.1f}, 95th percentile "
+        f"{np.quantile(costs, 0.95):.1f}, most {max(costs):.1f}"
     )
     for mistake, count in Counter((p.kind, why.cause) for p, why in found if p.cause != why.cause).most_common():
         print(f"  {count} times {mistake}")
@@ -60,7 +61,8 @@ def rows_needed(source: Kinds, rounds: int, rng: np.random.Generator) -> None:
                     passes.append(problem.run(rng, min(rows, 500_000)).passed)
     print(f"{len(ratios)} estimates, and {unknown} that said that no number may be enough")
     print(
-        f"Drawing rows_needed passes {np.mean(passes):.0%}; the median estimate is {np.median(ratios):.2f} times the true need"
+        f"Drawing rows_needed passes {np.mean(passes):.0%}; the median estimate "
+        f"is {np.median(ratios):.2f} times the true need"
     )
 
 

@@ -1,10 +1,11 @@
 """The three experiments. Peers are slow, so they get fewer trials and leave a step once its outcome is settled."""
 
+import math
 from collections.abc import Callable
 
 from benchmarks.cases import DELTA, Case
 from benchmarks.peers.environments import CONTESTANTS, ENGINE, REDUCTION, STUDIO, THRESHOLDS, Contestant
-from benchmarks.peers.trials import Series, broke
+from benchmarks.peers.trials import Series, broke, saved
 
 WANTED_RATE = 0.8
 ROOMS = (1.0, 0.75, 0.5, 0.25, 0.0)
@@ -18,16 +19,19 @@ def speed(series: Series, trials: int | None) -> None:
 
 
 def rows(series: Series, trials: int | None) -> None:
-    """Doubles the sample. The Engine stops at the first size that it solves often enough."""
+    """Doubles the sample. The Engine stops at the first size that it solves often enough, and we go one further."""
     ours = series.contestant == STUDIO
     trials = trials or (40 if ours else 10)
+    theirs = [
+        record["rows"] for record in saved(ENGINE) if (record["part"], record["case"]) == ("rows", series.case.name)
+    ]
     for size in (2**power for power in (range(6, 18) if isinstance(series.case, Case) else range(3, 13))):
         solved = 0
         for number in range(trials):
             solved += series.trial(number, size)["solved"]
             if (solved + trials - number - 1) / trials < WANTED_RATE:
                 break
-        if solved / trials >= WANTED_RATE and not ours:
+        if solved / trials >= WANTED_RATE and (not ours or size > max(theirs, default=math.inf)):
             return
 
 

@@ -14,9 +14,9 @@ from seldonian_core.qsa.forecast import Forecast
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.rehearsal import Rehearsal, one_thread
 from seldonian_core.qsa.results import Explanation, RuleResult
-from seldonian_core.qsa.wording import DOUBTS, counted, doubted, figure, rule_names
+from seldonian_core.qsa.wording import DOUBTS, counted, doubted, rule_names
 from seldonian_core.rules.edits import limit_of
-from seldonian_core.rules.english import phrase
+from seldonian_core.rules.english import limit_in_words, phrase
 from seldonian_core.rules.mistakes import in_words
 from seldonian_core.rules.propagation.check import Check
 from seldonian_core.rules.propagation.trace import Node, trace_rule
@@ -146,7 +146,7 @@ def _proven(problem: Problem, number: int, least: float) -> Explanation:
         headline = f"No model can keep {rule}. This is proven: it asks for a value that cannot occur."
     else:
         headline = f"No number of rows can certify {rule}. This is proven: it leaves no room for any uncertainty."
-    way = () if nearest is None else (f"The limit must be looser than {figure(nearest)}.",)
+    way = () if nearest is None else (f"The limit must be looser than {limit_in_words(statement, nearest)}.",)
     return Explanation("impossible", headline, way, (number,), nearest_limit=nearest, proven=True)
 
 
@@ -238,21 +238,20 @@ def _clash(rehearsal: Rehearsal, numbers: list[int], nearest: Reach) -> Explanat
         headline = f"{rules[0].upper()}{rules[1:]} cannot hold together, though each can alone."
         return Explanation("conflict", headline, ("Loosen one of them, or drop one.", searched), tuple(numbers))
     statement, forecast = problem.checks[numbers[0]].statement, nearest.point.forecast
-    limit, lines = None, [searched]
+    limits: list[float] = []
     if limit_of(statement):
+        here = replace(nearest.point, forecast=forecast.at(rehearsal.search.sizes))
+        excesses = (shortfall(nearest.point, 0, clearance=0), shortfall(here, 0))
         step = float(forecast.errors.max()) / 2
-        best = rounded(limit_shift(statement, shortfall(nearest.point, 0, clearance=0)), statement, step)
-        excess = shortfall(replace(nearest.point, forecast=forecast.at(rehearsal.search.sizes)), 0)
-        limit = best if math.isfinite(best) else None
-        lines.insert(0, f"The nearest limit that a model could meet is about {figure(best, 4)}.")
-        if math.isfinite(excess):
-            lines.insert(
-                1,
-                "These rows could certify about "
-                f"{figure(rounded(limit_shift(statement, excess), statement, step), 4)}.",
-            )
+        limits = [
+            rounded(limit_shift(statement, excess), statement, step) for excess in excesses if math.isfinite(excess)
+        ]
+    openings = ("The nearest limit that a model could meet is about", "These rows could certify about")
+    lines = [f"{start} {limit_in_words(statement, value)}." for start, value in zip(openings, limits, strict=False)]
     headline = f"No model was found that can keep {rules}, and more rows would not help."
-    return Explanation("impossible", headline, tuple(lines), tuple(numbers), nearest_limit=limit)
+    return Explanation(
+        "impossible", headline, (*lines, searched), tuple(numbers), nearest_limit=next(iter(limits), None)
+    )
 
 
 def _poor_coverage(rehearsal: Rehearsal, nearest: Reach, evidence: Evidence, at_fault: list[int]) -> Explanation | None:

@@ -15,8 +15,9 @@ from seldonian_core.qsa.problem import group_columns_of
 from seldonian_core.qsa.rehearsal import Progress, Rehearsal, one_thread, quiet, rehearse_on
 from seldonian_core.qsa.results import Explanation
 from seldonian_core.qsa.settings import Settings
-from seldonian_core.qsa.wording import confidence, figure
+from seldonian_core.qsa.wording import confidence
 from seldonian_core.rules.edits import limit_of, merge_groups, only_groups, with_limit
+from seldonian_core.rules.english import limit_in_words
 from seldonian_core.rules.mistakes import in_words
 from seldonian_core.rules.printing import to_text
 from seldonian_core.rules.syntax import Grouping, Statement, walk
@@ -79,7 +80,7 @@ def _rule_changes(rehearsal: Rehearsal, explanation: Explanation) -> Iterator[Ch
             for value in dict.fromkeys((tightest_limit(search, number), easy)):
                 if value is not None and (value > limit.value) == limit.higher_is_looser and value != limit.value:
                     yield (
-                        f"Loosen the limit of {rule} to {figure(value, 4)}",
+                        f"Loosen the limit of {rule} to {limit_in_words(statement, value)}",
                         rewritten({number: with_limit(statement, value)}),
                     )
         if len(settings.rules) > 1:

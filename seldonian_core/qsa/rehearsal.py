@@ -30,6 +30,7 @@ _TIME_SHARE = 0.5
 _LARGER_SHARES = np.array([0.5, 0.6, 0.7, 0.8])
 _WORTH_GROWING = 0.02
 _TREES_NOISE = 1.5
+_CHANCE_TO_GROW = 0.5
 _CANDIDATES = 4
 _FEWEST_IN_SERIES = 100
 
@@ -167,7 +168,8 @@ def _better_share(rehearsal: Rehearsal) -> float:
     forecast, family = point.forecast, search.family
     now = rehearsal.split.share
     shares = np.append(now, _LARGER_SHARES[now < _LARGER_SHARES])
-    if not forecast.bounded.all() or not len(rehearsal.split.safety):
+    # Rows once read are lost to every later rule, so none are taken for a rule that looks hopeless.
+    if forecast.chance < _CHANCE_TO_GROW or not len(rehearsal.split.safety):
         return now
     # The gap between the loss on rows left out and on the rows themselves is twice what the fit's noise costs.
     noise = float((family.pressure**2).sum(axis=0) @ family.leverage) / 2 / family.worth

@@ -52,6 +52,11 @@ def phrase(node: Syntax, vocabulary: Vocabulary) -> str:
     return _Reader(vocabulary, explain=False).say(node)
 
 
+def limit_in_words(statement: Statement, value: float) -> str:
+    """A value for the rule's limit, in the units in which the rule is read back."""
+    return _amount(float(f"{value:.4g}"), next(filter(None, map(_unit, statement.terms)), None))
+
+
 def band_names(edges: tuple[float, ...]) -> list[str]:
     """The name of each band, which says on which side its edges fall."""
     shown = [number_text(edge) for edge in edges]

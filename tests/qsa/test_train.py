@@ -178,6 +178,14 @@ def test_a_column_that_repeats_like_an_identifier_is_the_unit_unless_denied(peop
     assert (found.safety_units, denied.safety_units) == (found.safety / 10, denied.safety)
 
 
+def test_the_candidate_share_grows_for_a_slack_rule_but_not_for_a_hopeless_one(people):
+    table = people(600).assign(**{f"noise{n}": np.random.default_rng(n).normal(size=600) for n in range(20)})
+    slack, hopeless = (
+        sc.train(table.drop(columns=["amount", "grade"]), "y", [rule]).counts for rule in ("ACC >= 0.4", "ACC >= 0.99")
+    )
+    assert slack.candidate > 300 and hopeless.candidate == 210
+
+
 def test_many_classes(people):
     new = people(50_000, 1)
     said = sc.train(
