@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from seldonian_core.data.limits import MAX_GROUPS
-from seldonian_core.rules import sentence_words as words
 from seldonian_core.rules.conditions import ERROR_SIZE, Clause
 from seldonian_core.rules.lookup import Lookup, as_truth
 from seldonian_core.rules.measures import ACTUAL, ERROR, PREDICTION, Setting
-from seldonian_core.rules.sentence_words import NUMBER, plain
+from seldonian_core.rules.sentences import words
+from seldonian_core.rules.sentences.words import NUMBER, plain
 from seldonian_core.rules.syntax import Column
 from seldonian_core.rules.templates import TEMPLATES
 from seldonian_core.rules.vocabulary import Vocabulary

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from seldonian_core.rules import sentence_words as words
 from seldonian_core.rules.builder import Direction, Variable
 from seldonian_core.rules.conditions import ERROR_SIZE, Clause, Condition, kind_of
 from seldonian_core.rules.measures import ACTUAL, ERROR, MEASURES, PREDICTION, Argument, Setting
-from seldonian_core.rules.sentence_scan import Mention, Scan, likely_benefit
+from seldonian_core.rules.sentences import words
+from seldonian_core.rules.sentences.scan import Mention, Scan, likely_benefit
 from seldonian_core.rules.syntax import Column
 from seldonian_core.rules.templates import QUALITY, TEMPLATES, Template, rate_for
 from seldonian_core.rules.vocabulary import Vocabulary

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from seldonian_core.rules import sentence_words as words
 from seldonian_core.rules.builder import Direction, RuleForm
 from seldonian_core.rules.measures import MEASURES
-from seldonian_core.rules.sentence_measures import Topic
-from seldonian_core.rules.sentence_scan import Amount, Mention, Scan
+from seldonian_core.rules.sentences import words
+from seldonian_core.rules.sentences.measures import Topic
+from seldonian_core.rules.sentences.scan import Amount, Mention, Scan
 
 _OPPOSITE: dict[Direction, Direction] = {"at most": "at least", "at least": "at most", "between": "between"}
 Used = list[Mention]  # the amounts that a reading takes up

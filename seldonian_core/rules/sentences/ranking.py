@@ -1,4 +1,4 @@
-"""The sentence box: ranked readings of a sentence, worked out offline from the table's own names."""
+"""Joins what a sentence may measure, over whom and with what limit, and ranks the rules that result."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,16 +6,16 @@ from itertools import product
 from typing import Any
 
 from seldonian_core.errors import InputError
-from seldonian_core.rules import sentence_words as words
 from seldonian_core.rules.builder import EVERYONE, RuleForm, group_by, to_rule
 from seldonian_core.rules.column_facts import column_facts
 from seldonian_core.rules.conditions import Clause, Condition
 from seldonian_core.rules.english import describe
 from seldonian_core.rules.printing import to_text
 from seldonian_core.rules.resolve import read_rule
-from seldonian_core.rules.sentence_limits import Used, limited_forms
-from seldonian_core.rules.sentence_measures import topics
-from seldonian_core.rules.sentence_scan import Scan, names_template, scan_sentence, unread_words
+from seldonian_core.rules.sentences import words
+from seldonian_core.rules.sentences.limits import Used, limited_forms
+from seldonian_core.rules.sentences.measures import topics
+from seldonian_core.rules.sentences.scan import Scan, names_template, scan_sentence, unread_words
 from seldonian_core.rules.syntax import Column
 from seldonian_core.rules.templates import Answers
 from seldonian_core.rules.vocabulary import Vocabulary
