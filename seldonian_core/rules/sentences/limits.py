@@ -9,7 +9,7 @@ from seldonian_core.rules.builder import Direction, RuleForm
 from seldonian_core.rules.measures import MEASURES
 from seldonian_core.rules.sentences import words
 from seldonian_core.rules.sentences.measures import Topic
-from seldonian_core.rules.sentences.scan import Amount, Mention, Scan
+from seldonian_core.rules.sentences.mentions import Amount, Mention, Scan
 
 _OPPOSITE: dict[Direction, Direction] = {"at most": "at least", "at least": "at most", "between": "between"}
 Used = list[Mention]  # the amounts that a reading takes up

@@ -8,7 +8,8 @@ from seldonian_core.rules.builder import Direction, Variable
 from seldonian_core.rules.conditions import ERROR_SIZE, Clause, Condition, kind_of
 from seldonian_core.rules.measures import ACTUAL, ERROR, MEASURES, PREDICTION, Argument, Setting
 from seldonian_core.rules.sentences import words
-from seldonian_core.rules.sentences.scan import Mention, Scan, likely_benefit
+from seldonian_core.rules.sentences.mentions import Mention, Scan
+from seldonian_core.rules.sentences.scan import likely_benefit
 from seldonian_core.rules.syntax import Column
 from seldonian_core.rules.templates import QUALITY, TEMPLATES, Template, rate_for
 from seldonian_core.rules.vocabulary import Vocabulary
@@ -48,7 +49,7 @@ def topics(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
 
 def _decision_and_truth(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
     """Rates that are spelt out: "qualified people are rejected", or "approved loans that default"."""
-    deciding = f"{words.YES_WORDS}|{words.NO_WORDS}|{words.POSITIVE_WORDS}"
+    deciding = f"{words.YES_WORDS}|{words.NO_WORDS}|{words.POSITIVE_WORDS}|{words.NEGATIVE_WORDS}"
     mentions = scan.of("class")
     decisions = [
         mention
@@ -83,7 +84,8 @@ def _about_classes(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
     stated = scan.meanings("class")
     # Which class is the good one is often unsaid, so each is offered.
     labels = list(dict.fromkeys([*stated, *(likely_benefit(vocabulary) if len(classes) == 2 else classes)]))
-    yield from _decision_and_truth(scan, vocabulary)
+    spelt_out = list(_decision_and_truth(scan, vocabulary))
+    yield from spelt_out
     named = scan.meanings("measure")
     for rank, name in enumerate(named):
         if template := TEMPLATES.get(name.replace(" ", "-")):
@@ -102,7 +104,7 @@ def _about_classes(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
     if stated:
         for place, label in enumerate(labels):
             if scan.says(words.WRONGLY):
-                yield Topic(rate_for("FPR", label, vocabulary), place)
+                yield Topic(rate_for("FPR", label, vocabulary), place + bool(spelt_out))
                 yield Topic(rate_for("FDR", label, vocabulary), place + 1)
             else:
                 yield Topic(rate_for("PR", label, vocabulary), 1.5 + place + 2 * (label not in stated))
@@ -137,6 +139,8 @@ def _about_numbers(scan: Scan, vocabulary: Vocabulary) -> Iterator[Topic]:
         else:
             yield Topic(Variable("ME"), stated_as="negative" if side == "below" else "")
             yield Topic(_share_of(Clause(PREDICTION, ">" if side == "above" else "<", other=ACTUAL)), 0.5)
+    if not scan.of("measure") and not scan.of("near") and scan.says("within") and scan.says("on average|typically"):
+        yield Topic(Variable("MAE"), 0.2)
     for mention in scan.of("measure"):
         match mention.meaning:
             case "MSE" | "MAE":

@@ -15,7 +15,8 @@ from seldonian_core.rules.resolve import read_rule
 from seldonian_core.rules.sentences import words
 from seldonian_core.rules.sentences.limits import Used, limited_forms
 from seldonian_core.rules.sentences.measures import topics
-from seldonian_core.rules.sentences.scan import Scan, names_template, scan_sentence, unread_words
+from seldonian_core.rules.sentences.mentions import Scan, unread_words
+from seldonian_core.rules.sentences.scan import names_template, scan_sentence
 from seldonian_core.rules.syntax import Column
 from seldonian_core.rules.templates import Answers
 from seldonian_core.rules.vocabulary import Vocabulary

@@ -2,8 +2,6 @@
 
 import difflib
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from seldonian_core.data.limits import MAX_GROUPS
@@ -11,6 +9,7 @@ from seldonian_core.rules.conditions import ERROR_SIZE, Clause
 from seldonian_core.rules.lookup import Lookup, as_truth
 from seldonian_core.rules.measures import ACTUAL, ERROR, PREDICTION, Setting
 from seldonian_core.rules.sentences import words
+from seldonian_core.rules.sentences.mentions import Amount, Mention, Scan
 from seldonian_core.rules.sentences.words import NUMBER, plain
 from seldonian_core.rules.syntax import Column
 from seldonian_core.rules.templates import TEMPLATES
@@ -23,64 +22,8 @@ _LINKS = (
 )
 _UNITLESS = rf"({NUMBER})(?! %| points)"
 _LONGEST_NAME = 8
-
-
-@dataclass(frozen=True)
-class Mention:
-    kind: str
-    meaning: Any
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Amount:
-    value: float
-    unit: str  # "%", "points" or nothing
-
-
-@dataclass
-class Scan:
-    """`rest` is the sentence with each mention blotted out, so that no word is read twice."""
-
-    text: str
-    rest: str
-    mentions: list[Mention] = field(default_factory=list)
-
-    def matches(self, pattern: str) -> Iterator[re.Match[str]]:
-        return re.finditer(rf"(?<![\w.])(?:{pattern})(?![\w.])", self.rest)
-
-    def says(self, pattern: str) -> bool:
-        return any(self.matches(pattern))
-
-    def claim(self, kind: str, meaning: Any, start: int, end: int) -> None:
-        self.mentions = [other for other in self.mentions if not start <= other.start < end]
-        self.mentions.append(Mention(kind, meaning, start, end))
-        self.rest = self.rest[:start] + "#" * (end - start) + self.rest[end:]
-
-    def claim_all(self, kind: str, meaning: Any, pattern: str) -> None:
-        for found in self.matches(pattern):
-            self.claim(kind, meaning, *found.span())
-
-    def of(self, kind: str) -> list[Mention]:
-        return sorted((mention for mention in self.mentions if mention.kind == kind), key=lambda found: found.start)
-
-    def meanings(self, kind: str) -> list[Any]:
-        return list(dict.fromkeys(mention.meaning for mention in self.of(kind)))
-
-    def before(self, mention: Mention, pattern: str) -> re.Match[str] | None:
-        return re.search(rf"(?<!\w)(?:{pattern}) $", self.rest[: mention.start])
-
-    def after(self, mention: Mention, pattern: str) -> re.Match[str] | None:
-        return re.compile(rf" (?:{pattern})(?![\w.])").match(self.rest, mention.end)
-
-
-def unread_words(scan: Scan) -> tuple[str, ...]:
-    """Words that were not understood. They may hold a condition that a reading leaves out."""
-    cues = (words.UNDER, words.OVER, words.AT_MOST, words.AT_LEAST, words.OR_LESS, words.OR_MORE, words.NEGATION)
-    scopes = (words.GAP_CUES, words.EVERY_CUES, words.RATIO_CUES, words.EVERYONE_CUES, words.PEOPLE)
-    known = "|".join((*cues, *scopes, words.COMMON_WORDS, words.FILLER, words.WRONGLY, words.CHANGE, words.PREDICTING))
-    return tuple(dict.fromkeys(word for word in re.findall(r"\w+", scan.rest) if not re.fullmatch(known, word)))
+# These share words with other settings: "the average miss" of a number is not a miss rate.
+_ONLY_FOR = {"RETURN": Setting.ACTIONS} | dict.fromkeys(("FNR", "TPR", "CONFUSION"), Setting.CLASSES)
 
 
 def _singulars(phrase: str) -> list[str]:
@@ -121,7 +64,10 @@ def _names(lookup: Lookup) -> dict[str, tuple[str, Any]]:
             r"^(?:is|has) | (?:cat|category|code|type|group|band|status|name|id|count|level|score)$", "", name
         )
         loose += [(other, "column", column) for other in (short, *_with_synonyms(short, words.COLUMN_SYNONYMS))]
-        loose += [(name.replace(" ", " of ", 1), "column", column), (name.rpartition(" ")[2], "column", column)]
+        loose.append((name.replace(" ", " of ", 1), "column", column))
+        # "Customers" are everyone, not those marked in `new_customer`.
+        if not re.fullmatch(words.PEOPLE, last := name.rpartition(" ")[2]):
+            loose.append((last, "column", column))
         if len(values := lookup.categories(column)) <= MAX_GROUPS:
             for value in values:
                 exact.append((plain(value), "value", (column, value)))
@@ -166,7 +112,7 @@ def _claim_decisions(scan: Scan, vocabulary: Vocabulary) -> None:
     scan.claim_all("class", good, f"{words.YES_WORDS}|{words.DESERVING}")
     scan.claim_all("class", bad, f"{words.NO_WORDS}|{words.UNDESERVING}")
     scan.claim_all("class", positive, f"{words.POSITIVE_WORDS}|{words.AFFECTED}")
-    scan.claim_all("class", negative, words.UNAFFECTED)
+    scan.claim_all("class", negative, f"{words.NEGATIVE_WORDS}|{words.UNAFFECTED}")
     if re.search(words.BAD_NEWS, plain(f"{vocabulary.target} {bad}")):
         scan.claim_all("class", bad, rf"(?:{words.BAD_NEWS})\w*")
     named = {plain(label): label for label in vocabulary.classes}
@@ -200,7 +146,9 @@ def _claim_miss(scan: Scan) -> None:
         sides = [] if scan.says("percentile|quantile|worst|cvar") else ["away from"]
     if sides and _spare_number(scan) and not scan.says("on average"):
         sized = rf"(?:by|of|{words.OVER}) (?:more than |over |at least )?{size}(?: \w+)??(?: or more| plus)?"
-        for found in scan.matches(rf"(?:by|of) {size}(?: \w+)? (?:or more|plus)|{sized}"):
+        sizes = scan.matches(rf"(?:by|of) {size}(?: \w+)? (?:or more|plus)|{sized}")
+        # "By" marks the size of a miss; a bare "above 80" may be about something else.
+        for found in sorted(sizes, key=lambda found: not found[0].startswith("by")):
             amount = float(found[1] or found[2])
             event = Clause(PREDICTION, sides[0], (amount,), ACTUAL)
             if re.search("or more|plus|at least", found[0]):
@@ -252,6 +200,12 @@ def _claim_ranges(scan: Scan, lookup: Lookup, names: dict[str, tuple[str, Any]])
             _claim_range(scan, mention, mention.meaning)
             if mention in scan.mentions:
                 _claim_range_before(scan, mention)
+    for column in lookup.columns:  # "loans over 5000" for `loan_amount`
+        thing, _, quantity = plain(column).partition(" ")
+        if quantity and column != lookup.vocabulary.target and re.fullmatch(words.QUANTITIES, quantity):
+            for found in scan.matches(rf"{re.escape(thing)}s?"):
+                if lookup.facts(column).kind == "number" and _spare_number(scan):
+                    _claim_range(scan, Mention("column", column, *found.span()), column)
     kind, age = names.get("age", ("", ""))
     if kind == "column" and lookup.facts(age).kind == "number":
         for found in scan.matches(r"(under|over) (\d+)(?:s| years? olds?| years? of age)"):
@@ -285,7 +239,7 @@ def scan_sentence(sentence: str, vocabulary: Vocabulary) -> Scan:
     if vocabulary.setting is Setting.NUMBERS:
         _claim_miss(scan)
     for name, pattern in words.MEASURE_PHRASES.items():
-        if name != "RETURN" or vocabulary.setting is Setting.ACTIONS:
+        if _ONLY_FOR.get(name, vocabulary.setting) is vocabulary.setting:
             scan.claim_all("measure", name, pattern)
     _claim_names(scan, names, range(1, 2))
     if len(vocabulary.classes) == 2:

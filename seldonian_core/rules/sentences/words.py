@@ -34,7 +34,7 @@ MEASURE_PHRASES = {
     "CVAR": r"cvar|conditional value at risk|expected shortfall|worst(?= \d)",
     "QUANTILE": r"percentile|quantile|median",
     "MAE": r"(?:mean |average )?absolute (?:error|deviation)s?|maes?|(?:typical|average) miss(?:es)?|typical errors?",
-    "ME": r"(?:mean|average|signed|systematic) (?:prediction )?errors?|bias",
+    "ME": r"(?:mean|average|signed|systematic) (?:prediction )?errors?|bias|(?:un)?biased",
     "mistakes": r"(?:error|misclassification|mistake) rates?|misclassif\w+|mistakes?",
     "ACC": r"accura(?:cy|cies|te|tely)|acc|right|correct(?:ly)?",
     "mean prediction": r"(?:mean|average) (?:prediction|estimate|predicted \w+)s?",
@@ -44,11 +44,14 @@ MEASURE_PHRASES = {
     "NR": r"negative rates?|nr",
     "errors": r"errors?",
 }
+_LEANS = r"too|(?:runs?|running|comes? in|leans?|skews?)(?: too)?"
 _ESTIMATE = r"(?:predict|estimat|valu|pric|shoot|forecast|stat|rat)\w*"
 _TRUTH = r"(?:the )?(?:actual|true|real|truth|reality)"
 MISS_PHRASES = {
-    "above": rf"over ?{_ESTIMATE}|too (?:high|optimistic|large|long)|(?:exceeds?|above|higher than|over) {_TRUTH}",
-    "below": rf"under ?{_ESTIMATE}|too (?:low|pessimistic|small|short)|(?:short of|below|lower than|under) {_TRUTH}",
+    "above": rf"over ?{_ESTIMATE}|(?:{_LEANS}) (?:high|optimistic|large|long)"
+    rf"|(?:exceeds?|above|higher than|over) {_TRUTH}",
+    "below": rf"under ?{_ESTIMATE}|(?:{_LEANS}) (?:low|pessimistic|small|short)"
+    rf"|(?:short of|below|lower than|under) {_TRUTH}",
     "away from": r"(?<!worse )(?<!better )off|(?:big|large|huge|bad) miss(?:es)?"
     r"|(?:wrong|out|miss(?:es)?|errs?|deviates?)(?= by)",
 }
@@ -71,7 +74,7 @@ OR_MORE = r"(?:or|and) (?:more|higher|over|above|older|greater|up)|min|minimum|a
 
 GAP_CUES = (
     r"gaps?|differ\w*|disparit\w+|within|apart|var(?:y|ies|iation)|equal(?:ly)?|same|similar(?:ly)?|alike|spread"
-    r"|parity|give or take|close|match(?:es)?|versus|vs|minus"
+    r"|parity|give or take|close|match(?:es)?|versus|vs|minus|depend\w*|uneven|unequal|imbalance|discrepanc\w+"
 )
 EVERY_CUES = r"every|each|any|all|per|both|regardless|whatever|worst"
 RATIO_CUES = r"ratio|divided by|as (?:often|likely|high|much|frequently) as|times"
@@ -80,6 +83,7 @@ PEOPLE = (
     r"aged?|ages|people|persons?|anyone|those|applicants?|patients?|students?|customers?|adults?|users?|candidates?"
     r"|women|men|borrowers?|defendants?|drivers?|employees?|workers?|clients?"
 )
+QUANTITIES = r"amount|size|value|total|sum|cost|price|count|length|weight"
 
 VALUE_SYNONYMS = (
     ("f", "female", "woman", "women", "girl", "lady", "ladies", "w"),
@@ -112,9 +116,13 @@ NO_WORDS = (
     r"|screen(?:ed|s)? out|detain\w*|says? no|high risk"
 )
 POSITIVE_WORDS = r"flag\w*|select\w*|chosen|pick(?:s|ed)?|positives?|alerts?|refer(?:s|red|rals?)?"
+NEGATIVE_WORDS = r"negatives?|all clear|cleared"
 # Words for what a person really is, whatever the decision.
-DESERVING = r"qualified|deserving|creditworthy|eligible|suitable|good|repa(?:y|ys|id)|succeeds?|innocent|legitimate"
-UNDESERVING = r"unqualified|undeserving|ineligible|unsuitable|bad|guilty"
+DESERVING = (
+    r"qualified|deserving|creditworthy|eligible|suitable|good|repa(?:y|ys|id)|succeeds?|innocent|legitimate"
+    r"|honest|genuine|reliable"
+)
+UNDESERVING = r"unqualified|undeserving|ineligible|unsuitable|bad|guilty|dishonest|unreliable"
 UNAFFECTED = r"healthy|benign|harmless"
 AFFECTED = r"sick|ill|diseased|infected"
 PREDICTING = r"predict\w*|says?|said|label\w*|calls?|marks?|marked"
@@ -144,7 +152,9 @@ _SPELLINGS = (
     (r"can't|won't|n't\b", " not"),
     (r"'s\b", ""),
     (r"\bone another\b", "each other"),
-    (r"\b(no|any|every|each|the|current|old) one\b(?! in\b)", r"\1"),
+    # "One" as a pronoun is not a number.
+    (r"\b(no|any|every|each|the|current|old|new|real|true|actual|existing|previous) one\b(?! in\b)", r"\1"),
+    (r"\b(?:from )?one (\w+(?: \w+)?) (?:to|and|than) (?:another|the next|the other)\b", r"across \1"),
     (r"<=|≤", " at most "),
     (r">=|≥", " at least "),
     (r"<", " under "),
@@ -176,7 +186,8 @@ def plain(text: str) -> str:
     text = re.sub(r"\bfour fifths? (?=rule|test)", "80 % ", text)
     text = re.sub(rf"\b(?:{'|'.join(_COUNTS)})\b", lambda found: str(_COUNTS[found[0]]), text)
     text = re.sub(r"(?<![\d.])([2-9])0 ([1-9])(?![\d.])", r"\1\2", text)
-    text = re.sub(r"\bhalf a points\b", "0.5 points", text)
+    text = re.sub(r"\bhalf an? (?=\S)", "0.5 ", text)
+    text = re.sub(r"\ba (?:(?:full|whole|single) )?(?=points\b|%)", "1 ", text)
     text = re.sub(
         rf"({NUMBER}|\ba) ({'|'.join(_SCALES)})\b",
         lambda found: f"{Decimal(found[1].replace('a', '1')) * _SCALES[found[2]]:f}",
