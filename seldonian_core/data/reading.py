@@ -8,6 +8,7 @@ from typing import IO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from seldonian_core.data.columns import quoted, unique_names
 from seldonian_core.data.layout import EMPTY_FILE, Grid, tidy
@@ -177,8 +178,6 @@ def _check_unpacked(size: int) -> None:
 
 
 def _full_size(cells: pa.Array) -> int:
-    import pyarrow.compute as pc
-
     if not pa.types.is_dictionary(cells.type):
         return cells.nbytes
     return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from seldonian_core.data.columns import prepare
+from seldonian_core.data.roles import identifier_columns
 from seldonian_core.errors import InputError
 from seldonian_core.explain.explained import explained_audit, explained_failure, explained_test
 from seldonian_core.explain.preview import Preview
@@ -35,8 +36,6 @@ from seldonian_core.rules.printing import to_text
 
 def open_ledger(store: Store, table: pd.DataFrame, settings: Settings) -> Ledger:
     """It depends on the table and on the unit column alone, so keep it while those last."""
-    from seldonian_core.data.roles import identifier_columns
-
     table = prepare(table).drop(columns=list(settings.added), errors="ignore")
     unit = settings.episode if settings.job == "policy" else settings.unit
     identifier = next((name for name in identifier_columns(table) if name != unit and table[name].is_unique), None)

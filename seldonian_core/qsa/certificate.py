@@ -4,6 +4,8 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from seldonian_core.data.columns import quoted
 from seldonian_core.qsa.problem import Problem, group_columns_of
 from seldonian_core.qsa.results import Counts, Result, RuleResult
@@ -86,8 +88,6 @@ def plain(value: Any) -> Any:
 
 
 def certificate(result: Result) -> dict[str, Any]:
-    import msgspec
-
     rules = [
         {name: getattr(rule, name) for name in ("text", "name", "english", "delta", "estimate", "upper", "left_out")}
         for rule in result.rules

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from seldonian_core.data.layout import counted
 from seldonian_core.qsa.results import Findings, RuleResult
 from seldonian_core.qsa.task import Yardstick
 from seldonian_core.rules.mistakes import in_words
@@ -32,10 +33,6 @@ def figure(value: float, digits: int = 3) -> str:
 
 def quality_text(value: float, yardstick: Yardstick) -> str:
     return f"{value:.1%}" if yardstick.share and math.isfinite(value) else figure(value)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def rule_names(names: Sequence[str], numbers: Sequence[int]) -> str:

@@ -7,7 +7,6 @@ from seldonian_core.errors import InputError
 from seldonian_core.intervals.operators import ABS, SUBTRACT
 from seldonian_core.rules.lookup import Lookup
 from seldonian_core.rules.measures import ACTUAL, ERROR, PREDICTION, Setting
-from seldonian_core.rules.resolve_rows import joined
 from seldonian_core.rules.syntax import (
     Among,
     Apply,
@@ -20,12 +19,12 @@ from seldonian_core.rules.syntax import (
     Steps,
     Syntax,
     Text,
+    joined,
 )
 from seldonian_core.rules.vocabulary import Vocabulary
 
 Value = float | str
 ERROR_SIZE = Apply(ABS, (ERROR,))
-JOINS = {"and": "all of these", "or": "any of these"}
 STEPS = {None: "at the first step", "any": "at any step", "all": "at every step", "total": "added over the steps"}
 
 

@@ -8,8 +8,19 @@ from seldonian_core.rules.limits import with_slack
 from seldonian_core.rules.lookup import Lookup, as_truth
 from seldonian_core.rules.measures import PREDICTION
 from seldonian_core.rules.printing import to_text
-from seldonian_core.rules.resolve_rows import joined
-from seldonian_core.rules.syntax import Column, Compare, Current, Empty, Logic, Measure, Number, Statement, Syntax, Text
+from seldonian_core.rules.syntax import (
+    Column,
+    Compare,
+    Current,
+    Empty,
+    Logic,
+    Measure,
+    Number,
+    Statement,
+    Syntax,
+    Text,
+    joined,
+)
 from seldonian_core.rules.vocabulary import Vocabulary
 
 # For each class, a condition or the name of a 0/1 column. The key None stands for any prediction, or for an episode.

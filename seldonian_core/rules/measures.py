@@ -19,7 +19,6 @@ class Setting(Flag):
     NUMBERS = auto()
     CLASSES = auto()
     ACTIONS = auto()
-    PREDICTIONS = NUMBERS | CLASSES
     ANY = NUMBERS | CLASSES | ACTIONS
 
 

@@ -36,6 +36,7 @@ from seldonian_core.rules.syntax import (
     Steps,
     Syntax,
     Text,
+    joined,
     walk,
 )
 from seldonian_core.rules.vocabulary import Estimator, Vocabulary
@@ -50,14 +51,6 @@ _HOLDS = {"number": "a number", "category": "text", "date": "a date", "class": "
 
 def is_condition(node: Syntax) -> bool:
     return isinstance(node, Compare | Among | Empty | Logic) or (isinstance(node, Steps) and node.word != "total")
-
-
-def joined(word: Any, conditions: Sequence[Syntax]) -> Syntax:
-    """The conditions joined by `and` or by `or`, with no join directly inside one of the same word."""
-    parts: list[Syntax] = []
-    for condition in conditions:
-        parts += condition.arguments if isinstance(condition, Logic) and condition.word == word else [condition]
-    return parts[0] if len(parts) == 1 else Logic(word, tuple(parts))
 
 
 class RowResolver(Lookup):

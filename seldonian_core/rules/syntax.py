@@ -4,7 +4,7 @@ A rule compares expressions over base variables (`Measure`). Inside a base varia
 and conditions about one row.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
@@ -156,12 +156,15 @@ def map_children(node: Syntax, change: Callable[[Syntax], Syntax]) -> Syntax:
     return replace(node, **{name: visit(part) for name, part in _parts(node)})
 
 
-def all_of(*conditions: Syntax | None) -> Syntax | None:
-    """The conditions that are given, joined by `and`."""
+def joined(word: Any, conditions: Sequence[Syntax]) -> Syntax:
+    """The conditions joined by `and` or by `or`, with no join directly inside one of the same word."""
     parts: list[Syntax] = []
     for condition in conditions:
-        if isinstance(condition, Logic) and condition.word == "and":
-            parts += condition.arguments
-        elif condition is not None:
-            parts.append(condition)
-    return Logic("and", tuple(parts)) if len(parts) > 1 else next(iter(parts), None)
+        parts += condition.arguments if isinstance(condition, Logic) and condition.word == word else [condition]
+    return parts[0] if len(parts) == 1 else Logic(word, tuple(parts))
+
+
+def all_of(*conditions: Syntax | None) -> Syntax | None:
+    """The conditions that are given, joined by `and`."""
+    given = [condition for condition in conditions if condition is not None]
+    return joined("and", given) if given else None

@@ -15,7 +15,6 @@ from seldonian_core.rules.measures import ERROR, Setting
 from seldonian_core.rules.mistakes import RuleError
 from seldonian_core.rules.printing import to_text
 from seldonian_core.rules.resolve import read_condition, read_rule
-from seldonian_core.rules.resolve_rows import joined
 from seldonian_core.rules.syntax import (
     Across,
     Among,
@@ -29,6 +28,7 @@ from seldonian_core.rules.syntax import (
     Number,
     Statement,
     Text,
+    joined,
 )
 from seldonian_core.rules.vocabulary import Estimator, Vocabulary
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from seldonian_core.intervals.sample import Ask
 from seldonian_core.rules.variables.log import Rewards
+from seldonian_core.rules.variables.means import unit_starts
 
 _OFFSETS = np.array([0.005, 0.3, 3.0])[:, None]  # each is one way to stake, as a share of the range of returns
 _OFFSET_SHARES = np.array([0.6, 0.2, 0.2])[:, None]
@@ -65,7 +66,7 @@ class Transitions:
         """`worst` and `best` are the ends of a step's reward."""
         rewards, policy, horizon = self.rewards, self.by_state(chances), self.rewards.log.horizon
         offsets = _OFFSETS * (abs(self._floor(worst, horizon)) or abs(rewards.span.clamp(1.0)) or 1.0)
-        visits, firsts = np.maximum(self.visits, 1e-9), np.flatnonzero(np.diff(self.cells, prepend=-1))
+        visits, firsts = np.maximum(self.visits, 1e-9), unit_starts(self.cells)
         shares = self.counts / visits[self.cells]
         shrinkage = (self._surprises(policy, ask) - np.log(_OFFSET_SHARES)) / (visits * ask.scale)
 
