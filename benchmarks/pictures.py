@@ -38,9 +38,10 @@ def certified(user: User) -> None:
 
 def no_solution(user: User) -> None:
     user.click("Student grades").click("Edit").type("The same rule as a formula", "gap(ME, gender) <= 0.012")
-    user.click("Save this rule").click("Next: Train").click("Certify anyway").sees("No Solution Found")
+    user.click("Save this rule").sees("gap(ME, gender) <= 0.012")
+    user.click("Next: Train").click("Certify anyway").sees("No Solution Found")
     user.sees("Exploratory on these rows")
-    take(user, "no-solution", 1480)
+    take(user, "no-solution", 1420)
 
 
 def policy(user: User) -> None:
@@ -53,7 +54,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home, Server(Path(home)).running() as server, sync_playwright() as playwright:
         window = launch(playwright).new_context(viewport={"width": WIDTH, "height": HEIGHT}, color_scheme="light")
         window.set_default_timeout(90_000)
-        for scene in (certified, no_solution, policy):
+        for scene in (no_solution, certified, policy):
             server.forget()
             user = User(window, server).visit()
             scene(user)

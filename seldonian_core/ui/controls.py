@@ -2,8 +2,12 @@
 
 Streamlit forgets a widget when its page is left, so the project holds every value. A widget follows the value that
 it is given, except just after the user has changed it.
+
+The value is also the widget's default. Streamlit sends a value that we set only once, and a slow browser that first
+draws the widget after a later run would start from the default, and report that as the user's choice.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import Any, Literal, NoReturn, TypeVar
@@ -82,13 +86,14 @@ def pick(
     if shown is None and required:
         shown = next(iter(offered), None)
     widget: Any = st.selectbox
+    index = None if shown is None else list(offered).index(shown)
     if style == "list":
-        more["index"] = None if shown is None else 0
+        more["index"] = index
     elif style == "radio":
-        widget, more = st.radio, {"index": None, "format_func": plain, **more}
+        widget, more = st.radio, {"index": index, "format_func": plain, **more}
     else:
         widget = st.pills if style == "pills" else st.segmented_control
-        more = {"format_func": plain, "required": required, **more}
+        more = {"format_func": plain, "required": required, "default": shown, **more}
     if pending().get(key or label) not in (None, *offered):
         del pending()[key or label]
     chosen = _control(widget, label, shown, key, options=list(offered), **more)
@@ -101,13 +106,15 @@ def pick_many(
     offered = _by_words(options)
     words_of: dict[object, str] = {option: words for words, option in offered.items()}
     shown = [words_of[value] for value in values if value in words_of]
-    chosen = _control(st.multiselect, label, shown, key, options=list(offered), **more)
+    chosen = _control(st.multiselect, label, shown, key, options=list(offered), default=shown, **more)
     return tuple(offered[words] for words in chosen if words in offered)
 
 
 def number(label: str, value: float | None, key: str | None = None, **more: Any) -> Any:
     """A number; None only if it was given None and the user has typed nothing."""
-    more = {"step": 0.01, "format": "%g", **({"value": None} if value is None else {}), **more}
+    low, high = more.get("min_value", -math.inf), more.get("max_value", math.inf)
+    default = None if value is None else float(min(max(value, low), high))
+    more = {"step": 0.01, "format": "%g", "value": default, **more}
     typed = _control(st.number_input, label, None if value is None else float(value), key, **more)
     return value if typed in (None, value) else float(f"{typed:.12g}")
 
@@ -120,22 +127,22 @@ def percent(label: str, share: float, key: str | None = None, low: float = 0, hi
 
 
 def line(label: str, value: str, key: str | None = None, **more: Any) -> str:
-    return _control(st.text_input, label, value, key, **more)
+    return _control(st.text_input, label, value, key, value=value, **more)
 
 
 def tick(label: str, value: bool, key: str | None = None, **more: Any) -> bool:
-    return _control(st.checkbox, label, value, key, **more)
+    return _control(st.checkbox, label, value, key, value=value, **more)
 
 
 def switch(label: str, value: bool, key: str | None = None, **more: Any) -> bool:
-    return _control(st.toggle, label, value, key, **more)
+    return _control(st.toggle, label, value, key, value=value, **more)
 
 
 def day(label: str, value: str, key: str | None = None, **more: Any) -> str:
     """A date in ISO form. A time of day in it is kept until the date is changed."""
     shown = date.fromisoformat(value[:10])
     limits = {"min_value": date.min, "max_value": date.max, "format": "YYYY-MM-DD"}
-    chosen = _control(st.date_input, label, shown, key, **limits, **more)
+    chosen = _control(st.date_input, label, shown, key, value=shown, **limits, **more)
     return value if chosen in (shown, None) else chosen.isoformat()
 
 
