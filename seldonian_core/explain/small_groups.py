@@ -82,8 +82,8 @@ def _fewest_rows(forecast: Forecast, number: int, place: int) -> float:
         return 0.0
     if sample.grain and span.low >= -1 and span.high <= 1 and check.branches.linear:
         # A rate's margin is least when it is 0 or 1 in the sample, so everything is tried at both ends.
-        room = max(_room(slopes, check.branches.constants, own, place, level) for level in (0.0, 1.0))
-        room = max(room, _room(slopes, check.branches.constants, own, place, None))
+        room = max(_room(slopes, check.branches.constants, own, level) for level in (0.0, 1.0))
+        room = max(room, _room(slopes, check.branches.constants, own, None))
         if room <= 0:
             return math.inf
         needs = 1.0 if room >= 1 else math.log(check.delta) / math.log1p(-room)
@@ -99,7 +99,7 @@ def _fewest_rows(forecast: Forecast, number: int, place: int) -> float:
     return needs
 
 
-def _room(slopes: np.ndarray, constants: np.ndarray, own: np.ndarray, place: int, level: float | None) -> float:
+def _room(slopes: np.ndarray, constants: np.ndarray, own: np.ndarray, level: float | None) -> float:
     """How far the base variable's bound may stray, with every variable at `level`, or each where a branch wants it."""
     used = own != 0
     if level is None:
