@@ -256,7 +256,8 @@ def _clash(rehearsal: Rehearsal, numbers: list[int], nearest: Reach) -> Explanat
 
 def _poor_coverage(rehearsal: Rehearsal, nearest: Reach, evidence: Evidence, at_fault: list[int]) -> Explanation | None:
     """The policy that comes nearest does what the log seldom did, so that few episodes speak for it."""
-    samples = [sample for sample in nearest.point.forecast.samples.values() if sample.poorly_covered]
+    samples = list(nearest.point.forecast.samples.values())
+    samples = [sample for sample in samples if sample.poorly_covered or (sample.untried and not nearest.possible)]
     if not samples:
         return None
     worst = min(samples, key=lambda sample: sample.effective or 0.0)
@@ -267,5 +268,7 @@ def _poor_coverage(rehearsal: Rehearsal, nearest: Reach, evidence: Evidence, at_
         "Log episodes under a policy that explores more, or loosen the limit "
         "so that a policy nearer to the log will do.",
     )
+    if not worst.poorly_covered:
+        lines = ("It hardly ever took one of the actions, so nothing is known of policies that would.", lines[1])
     found = Explanation("poor_coverage", headline, lines, tuple(at_fault))
     return with_need(found, rows_needed(rehearsal, evidence, [nearest.point]), rehearsal.split.rows)

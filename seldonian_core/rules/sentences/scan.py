@@ -16,6 +16,7 @@ from seldonian_core.rules.templates import TEMPLATES
 from seldonian_core.rules.vocabulary import Vocabulary
 
 _SIGNS = {"<=": "at most|up to", ">=": words.AT_LEAST, "<": words.UNDER, ">": words.OVER}
+_DENIED = {"<=": ">", ">=": "<", "<": ">=", ">": "<="}
 _LINKS = (
     r"is|are|was|were|of|should|must|ever|never|not|be|being|levels?|values?"
     r"|(?:drop|dropp|dip|dipp|fall|go|stay|remain|ris|rise|get|gett|climb|sink|spik|spike)(?:e?s|ing)?"
@@ -188,8 +189,8 @@ def _claim_range(scan: Scan, anchor: Mention, column: str) -> None:
 def _claim_range_before(scan: Scan, mention: Mention) -> None:
     """As in "over 10 years of experience"."""
     for sign, pattern in _SIGNS.items():
-        if found := scan.before(mention, rf"(?:{pattern}) {_UNITLESS}(?: \w+)??(?: of| in)?"):
-            clause = Clause(Column(mention.meaning), sign, (float(found[1]),))
+        if found := scan.before(mention, rf"((?:no|not) )?(?:{pattern}) {_UNITLESS}(?: \w+)??(?: of| in)?"):
+            clause = Clause(Column(mention.meaning), _DENIED[sign] if found[1] else sign, (float(found[2]),))
             scan.claim("range", (clause,), found.start(), mention.end)
             return
 
@@ -214,6 +215,16 @@ def _claim_ranges(scan: Scan, lookup: Lookup, names: dict[str, tuple[str, Any]])
         for found in re.finditer(rf"\b(?:{words.PEOPLE})\b|(?= (?:older|younger) than)", scan.text):
             if _spare_number(scan):
                 _claim_range(scan, Mention("people", None, *found.span()), age)
+
+
+def _claim_exclusions(scan: Scan) -> None:
+    """As in "everyone outside Texas"."""
+    for mention in scan.of("value"):
+        if found := scan.before(
+            mention, r"(?:outside(?: of)?|except(?: for)?|excluding|other than|apart from)(?: the)?"
+        ):
+            column, value = mention.meaning
+            scan.claim("range", (Clause(Column(column), "!=", (value,)),), found.start(), mention.end)
 
 
 def _claim_yes_no(scan: Scan, lookup: Lookup) -> None:
@@ -247,6 +258,7 @@ def scan_sentence(sentence: str, vocabulary: Vocabulary) -> Scan:
     _claim_misspelt(scan, names)
     _claim_ranges(scan, lookup, names)
     _claim_yes_no(scan, lookup)
+    _claim_exclusions(scan)
     if not scan.says(NUMBER):
         scan.claim_all("today", True, words.CHANGE)
     for found in scan.matches(rf"({NUMBER})(?: (%|points))?"):

@@ -34,6 +34,7 @@ class Sample(ABC):
     is_rate: bool = False
     effective: float | None = None
     poorly_covered: bool = False  # a log says little about the policy that is being judged
+    untried: bool = False  # the log hardly took some action, so a better policy may go unseen
     grain: float = 0.0  # the step by which a rate moves when one unit changes
 
     @abstractmethod

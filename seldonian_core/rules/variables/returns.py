@@ -21,6 +21,7 @@ ESTIMATORS = ("ordinary", "per_decision", "doubly_robust")
 _CAPS = (1.2, 1.5, 2.0, 2.5, 3.2, 4.0, 5.0, 7.0, 10.0, 15.0, 25.0, 50.0, 100.0, 300.0)
 _USUAL_CAP = 5.0
 _POOR_COVERAGE = 0.05
+_FEWEST_TRIES = 10
 
 
 class ReturnSample(Sample):
@@ -105,6 +106,10 @@ class ReturnSample(Sample):
     @property
     def poorly_covered(self) -> bool:  # type: ignore[override]
         return self.effective < _POOR_COVERAGE * self.rows
+
+    @property
+    def untried(self) -> bool:  # type: ignore[override]
+        return bool(np.bincount(self.log.taken, minlength=len(self.chances)).min() < _FEWEST_TRIES)
 
     def end(self, method: Method, ask: Ask, guide: Any) -> End:
         if not self._defined:
