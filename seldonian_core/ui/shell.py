@@ -19,6 +19,7 @@ _PACKAGE = Path(__file__).parents[1]
 APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
 ASSETS = APP_FOLDER / "assets"
 _FAULT = "This is a fault in the app, not in your data. Your work is saved, and the terminal has the details."
+_GOING_TO = "going to"
 _FRAMED = ContextVar("framed", default=False)
 
 
@@ -71,6 +72,7 @@ def run_app() -> None:
 
 def go_to(step: Step) -> NoReturn:
     end_run()
+    st.session_state[_GOING_TO] = step
     st.switch_page(step.script)
 
 
@@ -115,6 +117,9 @@ def require_step(step: Step) -> Project:
         # A first visit to a page's own address runs that page without app.py.
         run_app()
         st.stop()
+    # A request that the browser sent from the old page, such as a poll for progress, can overtake a switch.
+    if (wanted := st.session_state.pop(_GOING_TO, step)) is not step:
+        st.switch_page(wanted.script)
     project = current_project()
     if waiting := unfinished(project, step):
         earlier, what = waiting

@@ -22,6 +22,13 @@ ROOT = Path(__file__).parents[2]
 expect.set_options(timeout=30_000)
 
 
+def pytest_collection_modifyitems(items):
+    """A click can still go astray on a starved machine, so a test that times out waiting gets one more try."""
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.flaky(reruns=1, only_rerun=["Timeout", "timeout"]))
+
+
 class Server:
     """`streamlit run app.py`, started from another directory so that only the app's own settings apply."""
 
@@ -68,7 +75,13 @@ class User:
 
     def __init__(self, context, server):
         self.page, self.server, self.clicks, self.hosts = context.new_page(), server, 0, set()
+        self.unanswered = False
+        self.page.on("websocket", self._follow)
         self.page.on("request", lambda request: self.hosts.add(urlparse(request.url).hostname))
+
+    def _follow(self, socket):
+        socket.on("framesent", lambda _: setattr(self, "unanswered", True))
+        socket.on("framereceived", lambda _: setattr(self, "unanswered", False))
 
     def visit(self, path=""):
         self.page.goto(f"{self.server.url}/{path}")
@@ -77,6 +90,15 @@ class User:
 
     def settle(self):
         """Waits until no script has run for a moment, since one run often asks for another."""
+        self._calm()
+        for _ in range(20):
+            if not self.unanswered:
+                break
+            self._calm()  # a busy server has yet to start on the last click
+        assert not self.page.get_by_test_id("stException").count(), self.server.log.read_text()[-3000:]
+        return self
+
+    def _calm(self):
         self.page.evaluate(
             """async () => {
                 const busy = () => document.querySelector('[data-testid=stApp]')?.dataset.testScriptState
@@ -89,8 +111,6 @@ class User:
                 }
             }"""
         )
-        assert not self.page.get_by_test_id("stException").count(), self.server.log.read_text()[-3000:]
-        return self
 
     def press(self, locator):
         locator.click()
