@@ -25,7 +25,7 @@ def main(rows: int) -> None:
         table = table_of(rows).iloc[:, 10:].round(3).rename(columns={"g": "sex", "y": "approved"})
         csv.write_csv(pa.Table.from_pandas(table), path)
         window = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context()
-        window.set_default_timeout(600_000)
+        window.set_default_timeout(120_000)
         expect.set_options(timeout=600_000)
         with Server(Path(folder)).running() as server:
             user, start = User(window, server).visit(), time.perf_counter()
@@ -35,7 +35,7 @@ def main(rows: int) -> None:
 
             user.upload(path).choose("What should the model predict?", "approved")
             done(f"read {path.stat().st_size >> 20} MB")
-            user.click("Next: Rules").click("The four-fifths rule").click("Add this rule")
+            user.click("Next: Rules").click("The four-fifths rule").click("approved: True").click("Add this rule")
             done("rule added")
             user.click("Next: Train").sees("Certify").click("Certify")
             expect(user.page.locator("h1")).to_have_text("Certified")

@@ -87,7 +87,7 @@ def command_line() -> None:
         with tempfile.TemporaryDirectory() as home:
             subprocess.run(
                 [sys.executable, *arguments],
-                env=os.environ | {"SELDONIAN_STUDIO_HOME": home},
+                env=os.environ | {"SELDONIAN_STUDIO_HOME": home, "PYTHONDONTWRITEBYTECODE": ""},
                 capture_output=True,
                 check=True,
             )

@@ -1,5 +1,6 @@
 """The `seldonian-studio` command: it opens the app, or does the same work without it."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = build_parser().parse_args(arguments)
     if options.command is None:
         return open_app(options.port, not options.no_browser)
+    # Most of a short run is imports, whose objects the collector would go over many times for nothing.
+    gc.set_threshold(50_000)
     try:
         if options.command in ("predict", "recheck"):
             from seldonian_core.commands import using

@@ -146,4 +146,5 @@ def block_length(series: np.ndarray) -> int:
     window = int(settled.argmax()) if settled.any() else len(lags) - 1
     # The share of the variance that blocks miss is the mean lag of the dependence over their length.
     mean_lag = 2 * float(lags[: window + 1] @ lagged[: window + 1]) / max(float(inflation[window]), 1.0)
-    return max(math.ceil(5 * max(mean_lag, (inflation[window] - 1) / 2)), 2)
+    # Longer series can afford longer blocks, and need them, since nothing else then hides what is missed.
+    return max(math.ceil(max(5, math.sqrt(count) / 4) * max(mean_lag, (inflation[window] - 1) / 2)), 2)
