@@ -3,9 +3,8 @@
 import textwrap
 from typing import Any
 
-import msgspec
-
 from seldonian_core.explain.diagnosis import EXPECTED, diagnose
+from seldonian_core.project.runs import explanation_json
 from seldonian_core.project.standing import Standing
 from seldonian_core.qsa.certificate import plain
 from seldonian_core.qsa.rehearsal import Rehearsal
@@ -84,6 +83,5 @@ def rehearsal_text(rehearsal: Rehearsal, standing: Standing) -> str:
 
 
 def rehearsal_json(rehearsal: Rehearsal) -> dict[str, Any]:
-    why = _foreseen(rehearsal)
-    explanation = why and msgspec.to_builtins(why) | {"text": why.text}
+    explanation = explanation_json(_foreseen(rehearsal))
     return plain({"chance": rehearsal.chance, "chances": rehearsal.point.forecast.chances, "explanation": explanation})

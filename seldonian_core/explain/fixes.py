@@ -142,7 +142,7 @@ def _model_changes(rehearsal: Rehearsal) -> Iterator[Change]:
     if settings.job != "train":
         return
     family = rehearsal.search.family
-    if trees_available() and not family.ship(family.trivial).features.trees:
+    if trees_available() and not family.features.trees:
         yield "Use a richer model (boosted trees)", replace(settings, model="boosted")
     if problem.vocabulary.classes and not settings.randomised:
         yield "Decide borderline cases at random", replace(settings, randomised=True)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import fmin_l_bfgs_b
 
+from seldonian_core.models.features import Features
 from seldonian_core.models.model import Model
 
 # Takes the gradient with respect to a function's result, and gives it with respect to its argument.
@@ -42,6 +43,7 @@ class Family(ABC):
     `drag`, less the `floor` that `best` reaches. `worth` is about that cost for `trivial`.
     """
 
+    features: Features
     design: np.ndarray
     best: np.ndarray
     trivial: np.ndarray
@@ -65,7 +67,8 @@ class Family(ABC):
 
     def plain_behaviour(self) -> Any:
         """What the trivial model does on the candidate rows."""
-        return self.ship(self.trivial).act(self.ship(self.trivial).weights @ self.design)
+        model = self.ship(self.trivial)
+        return model.act(model.weights @ self.design)
 
     def constant_behaviours(self) -> list[Any]:
         """What the models that ignore their inputs do."""

@@ -36,7 +36,7 @@ class Lesson:
 
 class _Fitted(Family):
     def __init__(self, lesson: Lesson) -> None:
-        self.lesson, self.design = lesson, lesson.design
+        self.lesson, self.features, self.design = lesson, lesson.features, lesson.design
         self.softness = min(_SOFTNESS * (len(self.design) / self.design.shape[1]) ** (1 / 3), 0.5)
 
     @abstractmethod
@@ -109,7 +109,7 @@ class Regression(_Fitted):
     def ship(self, weights: np.ndarray) -> Predictor:
         weights = weights * self.scale
         weights[0, 0] += self.centre
-        return Predictor(self.lesson.features, weights, self.lesson.target, self.limits)
+        return Predictor(self.features, weights, self.lesson.target, self.limits)
 
 
 class Classification(_Fitted):
@@ -231,11 +231,11 @@ class Classification(_Fitted):
 
     def ship(self, weights: np.ndarray) -> Predictor:
         if weights is self.trivial:
-            return Predictor(self.lesson.features, weights, self.lesson.target)
+            return Predictor(self.features, weights, self.lesson.target)
         factor, shift = self._shipped(weights @ self.design)
         weights = factor * weights
         weights[:, 0] -= shift
-        return Predictor(self.lesson.features, weights, self.lesson.target, generator=self.generator)
+        return Predictor(self.features, weights, self.lesson.target, generator=self.generator)
 
 
 def _chances(scores: np.ndarray) -> np.ndarray:

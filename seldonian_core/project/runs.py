@@ -61,11 +61,14 @@ def _agrees_with_itself(stored: _Stored) -> bool:
     )
 
 
+def explanation_json(why: Explanation | None) -> dict[str, Any] | None:
+    return None if why is None else msgspec.to_builtins(why) | {"text": why.text}
+
+
 def result_json(result: Result) -> dict[str, Any]:
     """The result's fields under their Python names, with null for a number that is unknown or unbounded."""
     data = msgspec.to_builtins(Findings(**_findings(result)))
     for saved, rule in zip(data["rules"], result.rules, strict=True):
         saved |= {"upper": rule.upper, "estimate": rule.estimate, "verdict": rule.verdict}
-    why = result.explanation
     head = {"passed": result.passed, "headline": result.headline, "exact": result.exact, "guarantee": guarantee(result)}
-    return plain(head | {"explanation": why and msgspec.to_builtins(why) | {"text": why.text}} | data)
+    return plain(head | {"explanation": explanation_json(result.explanation)} | data)

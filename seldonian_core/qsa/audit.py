@@ -94,7 +94,8 @@ def audit_split(splitter: Splitter) -> Split:
     """Every fresh row is a safety row, but for those held back, which stay unread. In time, those are the latest."""
     settings, fresh = splitter.problem.settings, ~splitter.used
     if settings.holdback and not splitter.fixed:
-        fresh = splitter.at(1 - settings.holdback).mask(splitter.at(1 - settings.holdback).candidate) & fresh
+        kept = splitter.at(1 - settings.holdback)
+        fresh &= kept.mask(kept.candidate)
     return Split(np.zeros(0, int), splitter.ordered(np.flatnonzero(fresh)), len(fresh))
 
 

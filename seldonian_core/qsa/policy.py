@@ -46,7 +46,6 @@ _WHY_PROBABILITIES = "A guarantee weighs each action by the log's chance of it, 
 
 class PolicyLearning(Task):
     yardstick = Yardstick("Estimated return", True)
-    rows_per_unit_matter = False
     units_are_cases = True
     case_word = "episode"
     trivial_name = "Acting as the log does"

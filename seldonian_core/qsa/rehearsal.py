@@ -113,16 +113,18 @@ def rehearse(
     return rehearsal
 
 
-def open_search(
-    problem: Problem, splitter: Splitter, split: Split, progress: Progress = quiet, block: int = 1
-) -> Search:
+def _sizes(split: Split) -> Sizes:
+    return Sizes(max(len(split.safety), 1) / len(split.candidate))
+
+
+def open_search(problem: Problem, splitter: Splitter, split: Split, progress: Progress = quiet) -> Search:
     """The unconstrained fit on the candidate rows, ready to search from."""
     if len(split.candidate) < 2:
         raise InputError(f"The table has only {split.rows:,} rows, too few to learn from some and test on the rest.")
     progress("Fitting the unconstrained model")
-    family, world = problem.task.learn(problem.rows(split.candidate, block), problem.inputs, splitter.seed)
+    family, world = problem.task.learn(problem.rows(split.candidate), problem.inputs, splitter.seed)
     # A candidate for a growing table must not change as the table grows, so it plans for a fixed size.
-    sizes = Sizes(SEQUENCE_SCALE if problem.method.anytime else max(len(split.safety), 1) / len(split.candidate))
+    sizes = Sizes(SEQUENCE_SCALE) if problem.method.anytime else _sizes(split)
     aim = problem.task.aim(world)
     return Search(
         family, world, problem.checks, problem.method, sizes, aim, tick=lambda: progress("Searching for a model")
@@ -140,7 +142,7 @@ def rehearse_on(problem: Problem, splitter: Splitter, split: Split, progress: Pr
         search = replace(search, world=world, aim=problem.task.aim(world))
         point = search.run()
     if problem.method.anytime:
-        now = Sizes(max(len(split.safety), 1) / len(split.candidate))
+        now = _sizes(split)
         point = replace(point, forecast=point.forecast.at(now))
         search = replace(search, sizes=now)
     return Rehearsal(problem, splitter, split, search, point, block)
@@ -173,7 +175,7 @@ def _better_share(rehearsal: Rehearsal) -> float:
         return now
     # The gap between the loss on rows left out and on the rows themselves is twice what the fit's noise costs.
     noise = float((family.pressure**2).sum(axis=0) @ family.leverage) / 2 / family.worth
-    if family.ship(family.trivial).features.trees:
+    if family.features.trees:
         # The trees' own noise is hidden from that sum. It is taken to fall as the cube root of the rows.
         noise += _TREES_NOISE / len(rehearsal.split.candidate) ** (1 / 3)
     safety, candidate = (1 - shares) / now, shares / now

@@ -77,7 +77,7 @@ def _described(rehearsal: Rehearsal, bounders: Sequence[Bounder], world: World, 
     own = {leaf: sample for bounder in bounders for leaf, sample in bounder.samples.items()}
     samples = [own, *(measure(problem.checks, world, behaviour) for behaviour in behaviours[1:])]
     comparison = compare(problem, world, behaviours, samples)
-    features = family.ship(family.trivial).features
+    features = family.features
     result = findings_for(problem, rehearsal.splitter, rehearsal.split, rules, rehearsal.block)
     return replace(
         result,
