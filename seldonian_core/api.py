@@ -2,33 +2,40 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from seldonian_core.arguments import Rules, Variables, converted, read_arguments, read_variables, takes
 from seldonian_core.data.columns import column_names, pick_column, prepare
+from seldonian_core.data.target import choose_target
 from seldonian_core.explain.explained import explained_test
 from seldonian_core.explain.outlook import Outlook
+from seldonian_core.fitted import Fitted, is_fitted_model
 from seldonian_core.jobs.audit.recheck import as_audit, with_drift
 from seldonian_core.jobs.audit.settings import AuditSettings
+from seldonian_core.jobs.cutoff.settings import CutoffSettings
 from seldonian_core.jobs.policy.settings import PolicySettings
 from seldonian_core.jobs.train.settings import TrainSettings
 from seldonian_core.ledger.ledger import Ledger
+from seldonian_core.models.cutoffs import Cutoffs
 from seldonian_core.models.model import Model, Predictor
 from seldonian_core.project.process_record import remembered, tested
 from seldonian_core.project.workflow import Workflow
 from seldonian_core.qsa import rehearsal
 from seldonian_core.qsa.problem import Functions, Problem, make_problem
 from seldonian_core.qsa.results import Result
-from seldonian_core.qsa.settings import CommonSettings
+from seldonian_core.qsa.settings import CommonSettings, abouts
 from seldonian_core.qsa.split import Splitter
 from seldonian_core.qsa.task import Preprocessor
 from seldonian_core.qsa.units import coarsest_unit
 from seldonian_core.rules.printing import to_text
 from seldonian_core.rules.syntax import Column, Compare, Number
 
-_CURRENT = "current model's prediction"
+_SCORE = "model's score"
+# The column that is added for each setting that Python may give as a model.
+_FROM_MODELS = {"current": "current model's prediction", "prediction": "model's prediction", "score": _SCORE}
 
 
 @takes(TrainSettings)
@@ -37,6 +44,8 @@ def train(
     target: str,
     rules: Rules,
     *,
+    score: Any = None,
+    fitted_here: bool = False,
     variables: Variables | None = None,
     record: bool = True,
     **settings: Any,
@@ -59,7 +68,8 @@ def train(
     >>> result.passed
     True
     """
-    return run(request(TrainSettings, table, target=target, rules=rules, variables=variables, **settings), record)[0]
+    settings |= {"score": score, "fitted_here": fitted_here, "variables": variables}
+    return run(training_request(table, target=target, rules=rules, **settings), record)[0]
 
 
 @takes(TrainSettings)
@@ -68,6 +78,8 @@ def rehearse(
     target: str,
     rules: Rules,
     *,
+    score: Any = None,
+    fitted_here: bool = False,
     variables: Variables | None = None,
     record: bool = True,
     **settings: Any,
@@ -89,7 +101,8 @@ def rehearse(
     >>> rehearse(EXAMPLES["loans"].make(1), "approved", "FPR <= 0.3").chance > 0.8
     True
     """
-    asked = request(TrainSettings, table, target=target, rules=rules, variables=variables, **settings)
+    settings |= {"score": score, "fitted_here": fitted_here, "variables": variables}
+    asked = training_request(table, target=target, rules=rules, **settings)
     if record:
         return Outlook(start(asked, *remembered(asked.table, asked.settings)).rehearse())
     return Outlook(rehearsal.rehearse(asked.problem()))
@@ -100,7 +113,7 @@ def audit(
     table: pd.DataFrame,
     target: str | None = None,
     *,
-    prediction: str,
+    prediction: Any,
     rules: Rules,
     threshold: float | None = None,
     variables: Variables | None = None,
@@ -125,6 +138,9 @@ def audit(
     >>> audit(scores, prediction="score", threshold=900, rules="PR >= 0.5").rules[0].verdict
     'broken'
     """
+    if threshold is not None and is_fitted_model(prediction):
+        scores = _fitted(prediction, table, settings | {"target": target}).scores(table)
+        table, prediction, settings["added"] = table.assign(**{_SCORE: scores}), _SCORE, (_SCORE,)
     settings |= {"target": target, "prediction": at_least(prediction, threshold), "rules": rules}
     return run(request(AuditSettings, table, variables=variables, **settings), record)[0]
 
@@ -193,6 +209,10 @@ def recheck(model: Model, table: pd.DataFrame, *, variables: Variables | None = 
     return run(recheck_request(model, table, variables), record)[0]
 
 
+def _unchanged(result: Result) -> Result:
+    return result
+
+
 @dataclass(frozen=True, eq=False)
 class Request:
     """A table, and all that was said about it. `amend` adds to the result."""
@@ -201,7 +221,7 @@ class Request:
     settings: CommonSettings
     functions: Functions = field(default_factory=dict)
     preprocessor: Preprocessor | None = None
-    amend: Callable[[Result], Result] = lambda result: result
+    amend: Callable[[Result], Result] = _unchanged
 
     def problem(self) -> Problem:
         return make_problem(self.table, self.settings, self.functions, self.preprocessor)
@@ -209,9 +229,17 @@ class Request:
 
 def request(kind: type[CommonSettings], table: pd.DataFrame, /, **arguments: Any) -> Request:
     column_names(table)
-    if isinstance(current := arguments.get("current"), Predictor):
-        table = table.assign(**{_CURRENT: current.predict(table)})
-        arguments |= {"current": _CURRENT, "added": (_CURRENT,)}
+    added, amend = {}, _unchanged
+    for name, column in _FROM_MODELS.items():
+        if isinstance(given := arguments.get(name), Predictor):
+            added[column] = given.scores(table)[0] if name == "score" else given.predict(table)
+        elif is_fitted_model(given):
+            fitted = _fitted(given, table.drop(columns=list(arguments.get("added", ()))), arguments)
+            added[column] = fitted.scores(table) if name == "score" else fitted.answers(table)
+            amend = partial(_scored_by, fitted) if name == "score" else amend
+        if column in added:
+            arguments |= {name: column, "added": (*arguments.get("added", ()), column)}
+    table = table.assign(**added) if added else table
     settings, functions = read_arguments(kind, arguments)
     # Rows of one person that are taken for independent void the guarantee, and here there is nobody to ask.
     prepared = prepare(table)
@@ -219,7 +247,28 @@ def request(kind: type[CommonSettings], table: pd.DataFrame, /, **arguments: Any
     if (target := settings.get("target")) in prepared:
         # Predictions come back in the target's own type.
         table = prepared.assign(**{target: pick_column(table, target).array})
-    return Request(table, settings, functions)
+    return Request(table, settings, functions, amend=amend)
+
+
+def training_request(table: pd.DataFrame, **arguments: Any) -> Request:
+    """With a score, it is for a cut-off. What only the other job uses is an error, unless it is at its default."""
+    kind = TrainSettings if arguments.get("score") is None else CutoffSettings
+    usual = TrainSettings().values | CutoffSettings().values
+    foreign = [name for name in usual if name not in abouts(kind) and arguments.get(name) == usual[name]]
+    return request(kind, table, **{name: value for name, value in arguments.items() if name not in foreign})
+
+
+def _fitted(model: Any, table: pd.DataFrame, arguments: dict[str, Any]) -> Fitted:
+    target = arguments.get("target")
+    return Fitted.on(model, table, None if target is None else choose_target(table, target, arguments.get("positive")))
+
+
+def _scored_by(fitted: Fitted, result: Result) -> Result:
+    """A cut-off on a model's score can then take the rows that the model takes."""
+    model = result.model
+    if isinstance(model, Cutoffs):
+        model = replace(model, features=replace(model.features, fitted=fitted.scores))
+    return replace(result, model=model, nearest=result.nearest and _scored_by(fitted, result.nearest))
 
 
 def recheck_request(model: Model, table: pd.DataFrame, variables: Variables | None = None) -> Request:
@@ -252,7 +301,7 @@ def run(asked: Request, record: bool, all_fresh: bool = False, exploring: bool =
     return replace(result, nearest=nearest, display=_display), model
 
 
-def at_least(column: str, threshold: float | None) -> str:
+def at_least(column: Any, threshold: float | None) -> Any:
     if threshold is None:
         return column
     return to_text(Compare(">=", Column(str(column)), Number(converted(threshold, float, "The threshold"))))

@@ -12,7 +12,6 @@ import msgspec
 
 from seldonian_core.data.columns import plain_value, quoted
 from seldonian_core.errors import InputError
-from seldonian_core.models.model import Model
 from seldonian_core.qsa.problem import Functions
 from seldonian_core.qsa.settings import CommonSettings, Rule, abouts
 from seldonian_core.rules.mistakes import in_words
@@ -28,13 +27,17 @@ _WIDER: dict[str, tuple[Any, str]] = {
     "rules": (Rules, ""),
     "inputs": (str | Sequence[str] | None, ""),
     "unit": (str | Literal[False] | None, " False says that the rows are independent."),
-    "current": (str | Model | None, " A saved model can give them."),
+    "current": (Any, " A saved model, or a fitted one of your own, can give them."),
+    "prediction": (Any, " A fitted model of your own can give them."),
     "costs": (Mapping[str, float | str] | None, ""),
     "ranges": (Mapping[str, Range] | None, ""),
 }
 _HELP = {
     "table": "One row for each case.",
     "log": "One row for each step.",
+    "score": "A column of scores, or a fitted model with `predict_proba` or `decision_function`. It finds a cut-off on "
+    "them, and trains nothing. Each group of `inputs`, if any, gets its own.",
+    "fitted_here": "The score was fitted on these rows, so there can be no certificate.",
     "threshold": "A score of at least this in the `prediction` column is a yes.",
     "variables": "Your own base variables: formulas, functions of (rows, prediction), `Estimator` or `OwnInterval`.",
     "record": "A changed run on rows that this process has tested is exploratory. False is for simulations.",

@@ -19,14 +19,21 @@ def explained_test(
     if rehearsal is not None:
         result = certify(rehearsal, progress)
         explain = None if result.passed else lambda: diagnose(rehearsal, result.rules)
-        return replace(result, explain=explain), rehearsal.split
+        return _as_allowed(replace(result, explain=explain)), rehearsal.split
     assert isinstance(problem.task, FixedTask)
     require_rules(problem)
     require_ranges(problem)
     with one_thread():
         result, split, samples = problem.task.test(problem, splitter)
     decided = all(rule.verdict != "unknown" for rule in result.rules)
-    return replace(result, explain=None if decided else lambda: diagnose_fixed(problem, result, split, samples)), split
+    explain = None if decided else lambda: diagnose_fixed(problem, result, split, samples)
+    return _as_allowed(replace(result, explain=explain)), split
+
+
+def _as_allowed(result: Result) -> Result:
+    if why := result.settings.no_certificate:
+        return replace(result, status="exploratory", no_certificate=why, model=None, nearest=None)
+    return result
 
 
 def explained_failure(rehearsal: Rehearsal) -> Result:

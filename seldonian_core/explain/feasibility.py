@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import log_ndtr
 
-from seldonian_core.explain.limits import ANY_PRICE
 from seldonian_core.qsa.forecast import ENDLESS, Forecast, Sizes
-from seldonian_core.qsa.search import Search
+from seldonian_core.qsa.search import ANY_PRICE, Search
 from seldonian_core.qsa.stage import Point
 
 _CLEARLY_OVER = 3.5

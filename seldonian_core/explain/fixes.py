@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from seldonian_core.authoring.edits import limit_of, limit_shift, rounded, with_limit
-from seldonian_core.data.columns import quoted
 from seldonian_core.errors import InputError
 from seldonian_core.evaluation.propagation.constraint import Constraint
 from seldonian_core.explain.diagnosis import named
@@ -161,4 +160,5 @@ def _input_changes(problem: Problem) -> Iterator[Change]:
         if name not in problem.never_inputs and name not in problem.inputs
     ]
     for name in spare[:_MOST_INPUTS]:
-        yield f"Let the model use {quoted(name)}", {"inputs": (*problem.inputs, name)}
+        if words := problem.task.input_words(name, name in grouped):
+            yield words, {"inputs": (*problem.inputs, name)}

@@ -16,8 +16,6 @@ from seldonian_core.qsa.tiers import tiers_of
 from seldonian_core.rules.syntax import Statement
 
 LIKELY = 0.8
-# So low that the search gives up whatever quality it takes.
-ANY_PRICE = 0.02
 
 
 def _restated(search: Search, number: int, statement: Statement) -> Search:

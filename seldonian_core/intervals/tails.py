@@ -15,8 +15,9 @@ _LIGHT_HILL, _HILL_ALLOWANCE = 0.18, 1.7
 # Errors can look heavy where a model is nearly exact. If the outcomes have a light tail, such a power cannot last.
 _STEEPEST, _STEEPEST_FOR_LIGHT_OUTCOMES = 2.5, 1.0
 HEAVY = 0.25
-# A sample from a heavy tail that missed its big units looks light too, unless its largest are this few or this level.
-_FEW_ROWS, _LEVEL_SIZES = 3, 1.5
+# Set by simulation, on sizes from power, lognormal and geometric laws, where only the large units count against a rule.
+_TOP_SIZES, _SIZE_ALLOWANCE, _FEW_ROWS = 30, 1.3, 3
+_MOST_POWER = {False: 0.35, True: 0.85}  # where the largest unit has a few rows, and where it has more
 
 
 def fewest_units(delta: float) -> int:
@@ -61,15 +62,19 @@ def unseen_extreme(values: np.ndarray, delta: float, outcomes: np.ndarray | None
 def unseen_size(sizes: np.ndarray, delta: float) -> float:
     """How heavy a unit the sample may have missed. The bound already allows for about ln(1 / delta) such units.
 
-    For counts of rows with a light tail, it is the mean size of a unit beyond the largest: that, plus the mean excess
-    of the top ten. Otherwise it is `unseen_extreme`.
+    For counts of rows, it is the mean size of a unit beyond the largest. That is the further of
+
+        largest + (mean excess of the top 30)        for an exponential tail
+        largest / (1 - 1.3 * hill)                   for a power tail, where Hill's estimate is from the same counts
+
+    For weights it is `unseen_extreme`.
     """
     if len(sizes) <= _HILL_VALUES or (sizes % 1).any():
         return unseen_extreme(sizes, delta)
-    top = np.sort(np.partition(sizes, -_TAIL_VALUES - 1)[-_TAIL_VALUES - 1 :])
-    if top[-1] > max(_FEW_ROWS, _LEVEL_SIZES * top[0]):
-        return unseen_extreme(sizes, delta)
-    return float(top[-1] + (top[1:] - top[0]).mean())
+    count = min(_TOP_SIZES, max(len(sizes) // 4, 8)) + 1
+    top = np.sort(np.partition(sizes, -count)[-count:])
+    power = min(_SIZE_ALLOWANCE * float(np.log(top[1:] / top[0]).mean()), _MOST_POWER[bool(top[-1] > _FEW_ROWS)])
+    return float(max(top[-1] + (top[1:] - top[0]).mean(), top[-1] / (1 - power)))
 
 
 def tail_power(values: np.ndarray) -> float:

@@ -6,22 +6,26 @@ from typing import Any
 import msgspec
 
 from seldonian_core.jobs.audit.settings import AuditSettings
+from seldonian_core.jobs.cutoff.settings import CutoffSettings
 from seldonian_core.jobs.policy.settings import PolicySettings
 from seldonian_core.jobs.train.settings import TrainSettings
 from seldonian_core.qsa.settings import CommonSettings, abouts
 
-JOBS: dict[str, type[CommonSettings]] = {kind.job: kind for kind in (TrainSettings, AuditSettings, PolicySettings)}
+JOBS: dict[str, type[CommonSettings]] = {
+    kind.job: kind for kind in (TrainSettings, CutoffSettings, AuditSettings, PolicySettings)
+}
 
 
 def job_of(command: str, given: Collection[str]) -> type[CommonSettings]:
     """The job that a command is asked for, with these settings."""
-    return AuditSettings if command == AuditSettings.command else PolicySettings if "action" in given else TrainSettings
+    if command == AuditSettings.command:
+        return AuditSettings
+    return PolicySettings if "action" in given else CutoffSettings if "score" in given else TrainSettings
 
 
 def carried_over(old: CommonSettings, kind: type[CommonSettings], names: Collection[str]) -> CommonSettings:
     """Settings for another job in the app, with those of these names that both jobs use."""
-    kept: dict[str, Any] = {"model": "auto"} | {name: value for name, value in old.values.items() if name in names}
-    return kind(**{name: value for name, value in kept.items() if name in abouts(kind)})
+    return kind(**{name: value for name, value in old.values.items() if name in names and name in abouts(kind)})
 
 
 def read_settings(document: Any) -> CommonSettings:

@@ -18,7 +18,7 @@ class Objective:
     """A row's loss is `of_error` times its `stakes`, which come from all the outcomes and their weights.
 
     The metric is the mean loss, or 1 minus that where higher is better. A number is fitted by `smooth`, and an
-    objective with none is for classes. `words` finish the sentence "The model should".
+    objective with none is for classes. `goal` is the same in the rule language.
     """
 
     name: str
@@ -27,6 +27,7 @@ class Objective:
     of_error: Callable[[np.ndarray], np.ndarray] = lambda errors: errors != 0
     stakes: Callable[[np.ndarray, np.ndarray], np.ndarray] = _equal
     smooth: Loss | None = None
+    goal: str = ""
 
 
 def _balanced(outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -39,20 +40,32 @@ OBJECTIVES = {
     objective.name: objective
     for objective in (
         Objective(
-            "mse", "Avoid large misses above all", Metric("Mean squared error", False), np.square, smooth=SQUARED
+            "mse",
+            "Fewest large misses",
+            Metric("Mean squared error", False),
+            np.square,
+            smooth=SQUARED,
+            goal="lowest MSE",
         ),
-        Objective("mae", "Keep the typical miss small", Metric("Mean absolute error", False), np.abs, smooth=ABSOLUTE),
-        Objective("accuracy", "Be right most often", Metric("Accuracy", True, share=True)),
+        Objective(
+            "mae",
+            "Smallest typical miss",
+            Metric("Mean absolute error", False),
+            np.abs,
+            smooth=ABSOLUTE,
+            goal="lowest MAE",
+        ),
+        Objective("accuracy", "Fewest mistakes", Metric("Accuracy", True, share=True), goal="highest ACC"),
         Objective(
             "balanced_accuracy",
-            "Be right as often in each class",
+            "Fewest mistakes, each class counting alike",
             Metric("Balanced accuracy", True, share=True),
             stakes=_balanced,
         ),
     )
 }
 # The setting `costs` chooses this one, and gives its stakes.
-COST = Objective("costs", "Weigh the two mistakes by their costs", Metric("Cost per case", False))
+COST = Objective("costs", "Lowest cost", Metric("Cost per case", False))
 
 
 def objectives_for(classes: int) -> list[Objective]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from seldonian_core.data.label import Label
-from seldonian_core.qsa.settings import CommonSettings, setting
+from seldonian_core.qsa.settings import CommonSettings, LearningSettings, setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,10 +14,17 @@ class OutcomeSettings(CommonSettings):
     positive: Label | None = setting(
         None, "Which of two classes is the yes, where their names do not say", only="classes"
     )
-    current: str | None = setting(None, "A column of today's predictions", role="today's prediction")
-    objective: str | None = setting(
-        None, "What counts as best, such as mse or mae for numbers, and accuracy or balanced_accuracy for classes"
+    current: str | None = setting(
+        None,
+        'A column of today\'s predictions, or the condition for a yes, such as "score >= 5"',
+        role="today's prediction",
     )
+    objective: str | None = setting(
+        None,
+        'What should be best: mse or mae for numbers, accuracy or balanced_accuracy for classes, or "lowest" or '
+        '"highest" and any expression, such as "lowest PR"',
+    )
+    review: bool = setting(False, 'A case may get the answer "review", which sends it to a person', only="classes")
     costs: dict[str, float | str] | None = setting(
         None,
         "The cost of a false positive (fp) and of a false negative (fn); each is a number or a column",
@@ -40,3 +47,19 @@ class OutcomeSettings(CommonSettings):
     def facts(self) -> list[str]:
         costs = ", ".join(f"{kind} {cost}" for kind, cost in (self.costs or {}).items())
         return [f"Costs of a false positive (fp) and a false negative (fn): {costs}."] * bool(costs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictorSettings(LearningSettings, OutcomeSettings):
+    command = "run"
+
+    select: float | None = setting(None, "Say yes to about this share of cases", only="classes")
+
+    def facts(self) -> list[str]:
+        if self.select is None:
+            return super().facts()
+        selection = (
+            f"It says yes to about the top {self.select * 100:.3g}%. The cut-off was frozen on the candidate rows, "
+            "and cases with equal scores get the same answer."
+        )
+        return [*super().facts(), selection]

@@ -1,14 +1,17 @@
 """What training and audits share: one prediction for each row, judged against its outcome."""
 
+import copy
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import listed, quoted, spelling
+from seldonian_core.data.columns import column_kind, find_column, listed, quoted, spelling, text_key
+from seldonian_core.data.label import REVIEW
 from seldonian_core.data.roles import current_columns
 from seldonian_core.data.target import Target
 from seldonian_core.errors import InputError
@@ -17,29 +20,51 @@ from seldonian_core.evaluation.variables.base import EvaluationData
 from seldonian_core.evaluation.variables.means import TableData
 from seldonian_core.evaluation.variables.rows import Rows
 from seldonian_core.intervals.interval import EVERYTHING, Interval
+from seldonian_core.jobs.goals import LEAST_REVIEW, read_goal
 from seldonian_core.jobs.heavy_tail import with_cap
-from seldonian_core.jobs.objectives import COST, OBJECTIVES, objectives_for
+from seldonian_core.jobs.objectives import COST, objectives_for
 from seldonian_core.jobs.outcome_settings import OutcomeSettings
+from seldonian_core.models.answers import answers_of, codes_of
 from seldonian_core.models.family import Family
 from seldonian_core.models.model import Model, scores_of
 from seldonian_core.qsa.checking import check_range, filled_numbers, optional_column, share_between, stated_ranges
+from seldonian_core.qsa.goal import Aim, Goal
 from seldonian_core.qsa.results import Explanation
-from seldonian_core.qsa.task import Task
+from seldonian_core.qsa.task import Tally, Task
+from seldonian_core.rules.english import phrase
 from seldonian_core.rules.measures import Setting, needs_the_yes
+from seldonian_core.rules.mistakes import RuleError
+from seldonian_core.rules.resolve import read_condition
+from seldonian_core.rules.syntax import Column, walk
 from seldonian_core.rules.vocabulary import Vocabulary
 
 _LARGEST = 1e50  # bounds take the cube of a squared error
+
+
+def named_column(table: pd.DataFrame, typed: str) -> str | None:
+    """None where the text is a condition."""
+    is_column = text_key(typed) in map(text_key, table.columns) or not any(sign in typed for sign in "<>=≤≥(")
+    return find_column(table.columns, typed) if is_column else None
+
+
+def answer_columns(table: pd.DataFrame, typed: str) -> tuple[str, ...]:
+    """The columns behind a column of answers or a condition."""
+    if column := named_column(table, typed):
+        return (column,)
+    nodes = walk(read_condition(typed, Vocabulary(table, Setting.NUMBERS)))
+    return tuple(dict.fromkeys(node.name for node in nodes if isinstance(node, Column)))
 
 
 class Outcomes(Task):
     """A table with one prediction for each row, whether a model is trained on it or audited."""
 
     settings: OutcomeSettings
+    goal: Goal | None = None  # without one, `objective` says what is best
+    unanswered: tuple[str, np.ndarray] | None = None  # why some rows get no answer, and which
 
     def __init__(self, table: pd.DataFrame, settings: OutcomeSettings, target: Target, has_actual: bool = True) -> None:
         self.table, self.settings, self.target = table, settings, target
         self.unit = optional_column(table, settings.unit)
-        current = optional_column(table, settings.current)
         ranges = stated_ranges(table, settings.ranges, self.unit)
         self.limits = EVERYTHING if target.labels else ranges.get(target.column, EVERYTHING)
         if settings.cap is not None:
@@ -52,21 +77,45 @@ class Outcomes(Task):
                 f"Column {quoted(target.column)} holds a value beyond {_LARGEST:g}, which is too large to use. "
                 "If it stands for a missing value, leave that cell empty. Otherwise use larger units."
             )
-        self.current = None if current is None else self.capped(target.codes(table, current))
-        if self.current is not None:
-            check_range(self.current, self.limits, f"Column {quoted(current)}, like the target,")
         self.answers_column = target.column
-        self.reserved = {target.column} | ({current} if current else set())
         self.vocabulary = Vocabulary(
             table,
             Setting.CLASSES if target.labels else Setting.NUMBERS,
             target.column if has_actual else None,
             tuple(map(spelling, target.labels)),
             knows_the_yes=settings.positive is not None or target.has_plain_yes,
-            has_current=current is not None,
+            has_current=settings.current is not None,
             ranges=ranges,
+            reviews=settings.review,
         )
+        if settings.review:
+            self.require_yes_no("review")
+            if REVIEW in map(text_key, target.labels):
+                raise InputError(f'A class of {quoted(target.column)} is called "{REVIEW}". Give it another name.')
+        self.current = None if settings.current is None else self.given_answers(settings.current)[0]
+        current = settings.current and named_column(table, settings.current)
+        self.reserved = {target.column} | ({current} if current else set())
         self._choose_objective()
+
+    def given_answers(self, typed: str) -> tuple[np.ndarray, str]:
+        """The codes of a column of answers, or of a condition for a yes, which is also given in words."""
+        table, target = self.table, self.target
+        if (column := named_column(table, typed)) is None:
+            if len(target.labels) != 2:
+                raise InputError(f"A threshold gives yes or no, but {quoted(target.column)} is not a yes/no target.")
+            self.require_plain_yes("a case that meets the condition is taken to be given the yes")
+            columns = Vocabulary(table, Setting.NUMBERS)
+            condition = read_condition(typed, columns)
+            return Rows(columns, np.arange(len(table))).today.values(condition), phrase(condition, columns)
+        is_score = column_kind(table[column]) == "number" and len(target.labels) == 2 and not target.threshold
+        if is_score and table[column].nunique() > 2:
+            raise InputError(
+                f"Column {quoted(column)} holds scores, not answers. Say which side of a threshold is selected, as in "
+                f'"{column} >= 0.5".'
+            )
+        codes = self.capped(codes_of(target, table, column, self.settings.review))
+        check_range(codes, self.limits, f"Column {quoted(column)}, like the target,")
+        return codes, ""
 
     def _limits_under_cap(self) -> Interval:
         if self.target.labels:
@@ -90,8 +139,11 @@ class Outcomes(Task):
             self.require_plain_yes(f"{name} is about the yes")
 
     def any_answers(self, count: int) -> np.ndarray:
-        generator, classes = np.random.default_rng(0), len(self.target.labels)
-        return self.target.decode(generator.integers(classes, size=count) if classes else generator.normal(size=count))
+        generator, classes = np.random.default_rng(0), len(self.vocabulary.answers)
+        return self.decode(generator.integers(classes, size=count) if classes else generator.normal(size=count))
+
+    def decode(self, codes: np.ndarray) -> np.ndarray:
+        return answers_of(self.target, codes, self.settings.review)
 
     def require_yes_no(self, setting: str) -> None:
         if len(self.target.labels) != 2:
@@ -101,17 +153,43 @@ class Outcomes(Task):
         self.require_plain_yes(f"the setting {setting} is about the yes")
 
     def _choose_objective(self) -> None:
-        settings, allowed = self.settings, [objective.name for objective in objectives_for(len(self.target.labels))]
-        name = (settings.objective or allowed[0]).casefold().replace(" ", "_")
-        if name not in allowed:
-            raise InputError(f"For this target the objective is {listed(allowed)}, not {quoted(settings.objective)}.")
-        self.objective, self.costs = OBJECTIVES[name], []
+        """Under a goal in the rule language, the usual objective still gives the first fit."""
+        settings, allowed = self.settings, objectives_for(len(self.target.labels))
+        typed = " ".join((settings.objective or allowed[0].name).casefold().split())
+        named = next((one for one in allowed if typed.replace(" ", "_") == one.name or typed == one.goal.lower()), None)
+        self.objective, self.costs, self._goal = named or allowed[0], [], None if named else settings.objective
         if settings.costs is not None:
             self.require_yes_no("costs")
-            if sorted(settings.costs) != ["fn", "fp"] or name != allowed[0]:
+            if sorted(settings.costs) != ["fn", "fp"] or named is not allowed[0]:
                 raise InputError('Give both costs, as in {"fp": 1, "fn": 9}, and no other objective beside them.')
             self.objective, self.costs = COST, [self._cost(settings.costs[mistake]) for mistake in ("fp", "fn")]
+        if settings.review and named:
+            if not self.objective.goal:
+                raise InputError(
+                    "With review, say what a review costs too, by an objective such as "
+                    '"lowest 9 * P(actual and prediction = 0) + P(prediction and not actual) + 0.2 * REVIEW".'
+                )
+            self._goal = named.goal if settings.objective else LEAST_REVIEW
         self.metric = self.objective.metric
+
+    def usual_goal(self, constraints: Sequence[Constraint]) -> str | None:
+        """What is best under these rules, where the user has not said."""
+        return None
+
+    def under(self, constraints: Sequence[Constraint], vocabulary: Vocabulary) -> "Outcomes":
+        other, unsaid = copy.copy(self), self.settings.objective is None and not self.costs
+        other.goal, other.metric = None, self.objective.metric
+        if text := self._goal or (unsaid and self.usual_goal(constraints)):
+            try:
+                other.goal, other.metric = read_goal(text, vocabulary)
+            except RuleError as error:
+                named = listed([one.name for one in objectives_for(len(self.target.labels))])
+                raise InputError(
+                    f"The objective cannot be read. {error.problem} {error.suggestion} For this target an objective is "
+                    f'{named}, or "lowest" or "highest" and an expression.'
+                ) from error
+            self.vet(other.goal.expression)
+        return other
 
     def _cost(self, cost: float | str) -> np.ndarray:
         if isinstance(cost, str):
@@ -120,7 +198,8 @@ class Outcomes(Task):
 
     def data(self, rows: Rows, family: Family | None = None) -> TableData:
         actual, current = (None if values is None else values[rows.index] for values in (self.actual, self.current))
-        return TableData(replace(rows, actual=actual, current=current, decode=self.target.decode))
+        answered = self.unanswered and ~self.unanswered[1][rows.index]
+        return TableData(replace(rows, actual=actual, current=current, answered=answered, decode=self.decode))
 
     def stakes(self, rows: Rows) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's outcome, its weight (0 if it has no outcome), and the cost of getting it wrong."""
@@ -135,12 +214,40 @@ class Outcomes(Task):
     def quality(self, behaviour: np.ndarray, data: EvaluationData) -> float:
         if data.rows.actual is None:
             return math.nan
+        if self.goal:
+            return self.goal.value(data, behaviour)
         outcomes, weights, costs = data.rows.once("stakes", lambda: self.stakes(data.rows))
         if not weights.any():
             return math.nan
         errors = behaviour - outcomes if data.rows.answered is None else np.nan_to_num(behaviour) - outcomes
         loss = float((self.objective.of_error(errors) * costs) @ weights / weights.sum())
         return 1 - loss if self.metric.higher_is_better else loss
+
+    def aim(self, data: EvaluationData) -> Aim | None:
+        return self.goal.aim(data) if self.goal else None
+
+    @property
+    def answer_names(self) -> tuple[str, ...]:
+        answers = self.vocabulary.answers
+        return ("no", "yes", *answers[2:]) if answers[:2] == ("False", "True") else answers
+
+    def constants(self, rows: Rows) -> dict[str, Any]:
+        names = () if self.settings.get("select") else self.answer_names
+        return {f"Always {quoted(name)}": np.full(len(rows), float(code)) for code, name in enumerate(names)}
+
+    def tally(self, behaviour: np.ndarray, data: EvaluationData) -> Tally:
+        rows, names = data.rows, self.answer_names
+        if not names:
+            return Tally()
+        given = behaviour if rows.answered is None else behaviour[rows.answered]
+        counts = {name: int(np.count_nonzero(given == code)) for code, name in enumerate(names)}
+        if len(self.target.labels) > 2 or rows.actual is None:
+            return Tally(counts)
+        return Tally(counts, *(mistake.value(data, behaviour) for mistake in self._mistakes))
+
+    @cached_property
+    def _mistakes(self) -> list[Goal]:
+        return [read_goal(name, self.vocabulary)[0] for name in ("FNR", "FPR")]
 
     def behaviours(self, models: Sequence[Model], rows: Rows) -> list[Any]:
         return [model.act(scores) for model, scores in zip(models, self.scores(models, rows), strict=True)]
@@ -150,11 +257,13 @@ class Outcomes(Task):
 
     def left_out(self, needs_actual: bool, needs_current: bool) -> dict[str, np.ndarray]:
         wanted = (("no outcome", self.actual, needs_actual), ("no current prediction", self.current, needs_current))
-        return {why: np.isnan(values) for why, values, needed in wanted if needed and values is not None}
+        blank = {why: np.isnan(values) for why, values, needed in wanted if needed and values is not None}
+        return blank | dict([self.unanswered] if self.unanswered else [])
 
     def todays_behaviour(self, data: EvaluationData) -> Any:
         today = data.rows.current
-        return None if today is None or np.isnan(today).any() else today
+        answered = slice(None) if data.rows.answered is None else data.rows.answered
+        return None if today is None or np.isnan(today[answered]).any() else today
 
     def question(self) -> str | None:
         return (

@@ -1,6 +1,10 @@
 """Fits gradient-boosted trees with LightGBM, and scores each row by trees that never saw its fold."""
 
+import math
+import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -12,12 +16,11 @@ from seldonian_core.models.trees import LEAF, MOST_LEAVES, MOST_TREES, Tree, Tre
 
 _MOST_ROUNDS = 300
 # Rounds with no gain before stopping. Few rows give a noisy loss, and cheap rounds.
-_PATIENCE_ROWS, _PATIENCE_LIMITS = 100_000, (10, 60)
+_PATIENCE_ROWS, _PATIENCE_LIMITS = 60_000, (8, 35)
 # With more rows than this, two fits on a half each will do, and shipping one of them keeps scoring quick.
 _PLENTY_OF_ROWS = 200_000
 _MOST_ROWS = 400_000
-# On small tables more threads gain little, and cost a great deal when the machine is busy.
-_CELLS_FOR_THREADS = 2_000_000
+_ROUNDS_AT_ONCE = 4
 
 
 def _lightgbm() -> ModuleType:
@@ -62,20 +65,24 @@ def fit_trees(
     if len(present) < 2 or not np.ptp(labels) or not np.ptp(encoded, axis=0).any():
         return Trees(start), Trees(start).scores(encoded)
 
-    settings = _settings(len(known), encoded.shape[1], classes, loss)
+    cells, middles = _as_indicators(encoded if len(known) == len(encoded) else encoded[known])
+    settings = _settings(len(known), int(np.isnan(middles).sum()), classes, loss)
     initial = np.tile((0.0, *start), (len(known), 1)) if classes > 2 else np.full(len(known), start[0])
-    rows = lightgbm.Dataset(encoded[known], labels, weight=importance, init_score=initial, params=settings)
+    rows = lightgbm.Dataset(cells, labels, weight=importance, init_score=initial, params=settings).construct()
+    most = min(_MOST_ROUNDS, MOST_TREES // (max(classes, 1) * len(present)))
     patience = int(np.clip(_PATIENCE_ROWS // len(known), *_PATIENCE_LIMITS))
-    crossed = lightgbm.cv(
-        settings,
-        rows,
-        min(_MOST_ROUNDS, MOST_TREES // (max(classes, 1) * len(present))),
-        folds=[(np.flatnonzero(parts != part), np.flatnonzero(parts == part)) for part in present],
-        callbacks=[lightgbm.early_stopping(patience, verbose=False)],
-        return_cvbooster=True,
-    )["cvbooster"]
-    rounds = crossed.best_iteration
-    fitted = [_exported(booster, rounds, start) for booster in crossed.boosters]
+
+    def booster(part: int) -> Any:
+        own = lightgbm.Booster(settings, rows.subset(np.flatnonzero(parts != part)))
+        return own.add_valid(rows.subset(np.flatnonzero(parts == part)), "left out")
+
+    # LightGBM's own threads spin while they wait, which on a busy machine costs a hundredfold. Each fold has one.
+    with ThreadPoolExecutor(min(len(present), os.cpu_count() or 1)) as pool:
+        boosters, losses = [booster(part) for part in present], np.zeros(0)
+        while len(losses) < most and (not len(losses) or len(losses) - losses.argmin() <= patience):
+            steps = min(_ROUNDS_AT_ONCE, most - len(losses))
+            losses = np.append(losses, sum(pool.map(partial(_boost, rounds=steps), boosters)))
+    fitted = [_exported(one, int(losses.argmin()) + 1, start, middles) for one in boosters]
     shipped = fitted[0] if plenty else _average(fitted)
 
     scores = np.empty((len(start), len(encoded)))
@@ -87,6 +94,27 @@ def fit_trees(
             piece = index[first : first + _PLENTY_OF_ROWS]
             scores[:, piece] = trees.scores(encoded[piece])
     return shipped, scores
+
+
+def _as_indicators(encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Columns of two values as 0 and 1, which LightGBM bundles, and each one's middle. Other columns have NaN."""
+    cells, middles = np.empty(encoded.shape, np.float32, order="F"), np.full(encoded.shape[1], np.nan)
+    for place, column in enumerate(encoded.T):
+        low, high = column.min(), column.max()
+        if ((raised := column == high) | (column == low)).all():
+            cells[:, place], middles[place] = raised, (low + high) / 2
+        else:
+            cells[:, place] = column
+    return cells, middles
+
+
+def _boost(booster: Any, rounds: int) -> np.ndarray:
+    """The loss on the rows left out after each of these further rounds."""
+    losses = np.empty(rounds)
+    for place in range(rounds):
+        booster.update()
+        losses[place] = booster.eval_valid()[0][2]
+    return losses
 
 
 def _average(fitted: list[Trees]) -> Trees:
@@ -113,14 +141,18 @@ def _start(labels: np.ndarray, importance: np.ndarray, classes: int, loss: Loss)
     return (float(np.average(labels, weights=importance)),)
 
 
-def _settings(rows: int, width: int, classes: int, loss: Loss) -> dict[str, Any]:
+def _settings(rows: int, amounts: int, classes: int, loss: Loss) -> dict[str, Any]:
     return {
         "objective": "multiclass" if classes > 2 else "binary" if classes else loss.boosting,
         "num_class": classes if classes > 2 else 1,
         **({"alpha": loss.quantile} if loss.boosting == "quantile" else {}),
-        "num_leaves": MOST_LEAVES,
+        # Small trees overfit few rows less, and so can take longer steps than LightGBM's default.
+        "num_leaves": int(np.clip(rows**0.5 / 9, 8, MOST_LEAVES)),
+        "learning_rate": 0.18,
+        "feature_fraction_bynode": 0.6,
         # On a small, wide table most of the time goes on trying thresholds.
-        "max_bin": int(np.clip(rows // (5 * width), 31, 255)),
+        "max_bin": int(np.clip(rows // (5 * amounts or 1), 31, 255)),
+        "bin_construct_sample_cnt": 20_000,
         "min_data_in_leaf": min(20, max(2, rows // 10)),
         # Without it, a leaf of a rare class takes a huge step.
         "lambda_l2": 1.0,
@@ -128,16 +160,18 @@ def _settings(rows: int, width: int, classes: int, loss: Loss) -> dict[str, Any]
         "use_missing": False,
         "deterministic": True,
         "force_col_wise": True,
-        "num_threads": 0 if rows * width > _CELLS_FOR_THREADS else 1,
+        "num_threads": 1,
         "verbosity": -1,
     }
 
 
-def _exported(booster: Any, rounds: int, start: tuple[float, ...]) -> Trees:
-    trees = []
+def _exported(booster: Any, rounds: int, start: tuple[float, ...], middles: np.ndarray) -> Trees:
+    trees, cuts = [], {place: middle for place, middle in enumerate(middles.tolist()) if not math.isnan(middle)}
     for place, tree in enumerate(booster.dump_model(rounds)["tree_info"]):
         inputs, values = zip(*_preorder(tree["tree_structure"]), strict=True)
-        trees.append(Tree(place % (len(start) + 1) if len(start) > 1 else 1, list(inputs), list(values)))
+        trees.append(
+            Tree(place % (len(start) + 1) if len(start) > 1 else 1, list(inputs), list(map(cuts.get, inputs, values)))
+        )
     return Trees(start, tuple(trees))
 
 

@@ -1,10 +1,11 @@
 """The models that the search may choose from: every table of weights on one design matrix."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -41,6 +42,7 @@ class Family(ABC):
     `best` is the unconstrained fit, `trivial` gives every row the same answer, and `curvature` is that of the loss at
     `best`. `score_gradient` is the gradient of that loss in each row's scores. Other weights cost their `regret` plus
     their `penalty`, less the `floor` that `best` reaches. `worth` is about that cost for `trivial`.
+    Under a goal of the user's own, the cost is mostly that goal, and is least at `boldest`.
     """
 
     features: Features
@@ -54,6 +56,12 @@ class Family(ABC):
     anchor: float = 1.0
     draws: bool = False  # a shipped model's answers are random
     softness: float
+    rungs: int = 41  # the most candidates that are worth testing in turn
+    regret_weight: float = 1.0
+    aim_weight: float = 1.0
+    cost_is_estimated: bool = False  # from too little to hold a model to it
+    fitted: np.ndarray | None = None  # the fit by the loss, where a goal has taken its place as `best`
+    extreme: np.ndarray | None = None  # the goal's own best, where that is no model to compare with
 
     @abstractmethod
     def outputs(self, scores: np.ndarray, softness: float) -> tuple[np.ndarray, Backward]:
@@ -81,15 +89,49 @@ class Family(ABC):
     @property
     def origin(self) -> np.ndarray:
         """What the weights are held near."""
-        return self.best
+        return self.best if self.fitted is None else self.fitted
+
+    @property
+    def boldest(self) -> np.ndarray:
+        return self.best if self.extreme is None else self.extreme
+
+    @cached_property
+    def held(self) -> np.ndarray:
+        """The curvature of the penalty: what is left when the `free` weights go wherever they cost least."""
+        left, free = self.curvature - self.curvature[:, self.free] @ self._freed @ self.curvature[self.free], self.free
+        left[free], left[:, free] = 0.0, 0.0
+        return left
+
+    @property
+    def free(self) -> np.ndarray:
+        """The columns whose weights are not held near the origin."""
+        return np.zeros(0, np.intp)
+
+    @cached_property
+    def _freed(self) -> np.ndarray:
+        return np.linalg.pinv(self.curvature[np.ix_(self.free, self.free)])
+
+    def held_length(self, gradient: np.ndarray) -> float:
+        """A gradient's length in whitened units, less the part that the free weights take up."""
+        whole, free = gradient @ self.whitener.T, gradient[:, self.free]
+        return math.sqrt(max(float(np.vdot(whole, whole) - np.vdot(free @ self._freed, free)), 0.0))
+
+    def changed(self, **changes: Any) -> Self:
+        other = copy.copy(self)
+        vars(other).update(changes)
+        return other
 
     def penalty(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """The cost of straying from the origin, and its gradient."""
-        slopes = self.anchor * (weights - self.origin) @ self.curvature
+        slopes = self.anchor * (weights - self.origin) @ self.held
         return 0.5 * float(np.vdot(slopes, weights - self.origin)), slopes
 
     def starts(self) -> list[np.ndarray]:
         """Places besides `best` to weigh up before the search begins."""
+        return self.sweep() if self.fitted is not None else []
+
+    def sweep(self, fine: bool = False) -> list[np.ndarray]:
+        """The fit, with its cut-offs moved from one extreme to the other."""
         return []
 
     def restarts(self) -> Iterator[np.ndarray]:
@@ -112,11 +154,12 @@ class Family(ABC):
     def distance(self, weights: np.ndarray) -> float:
         """The rise in the loss from the origin, to second order."""
         step = weights - self.origin
-        return 0.5 * float(((step @ self.curvature) * step).sum())
+        return 0.5 * float(((step @ self.held) * step).sum())
 
 
 def gram(design: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return (design * weights) @ design.T
+    scaled = design * np.sqrt(weights)
+    return scaled @ scaled.T  # NumPy works out only half of such a product
 
 
 def evidence_ridge(squares: np.ndarray, gradients: np.ndarray, rows: float, noise: float | None) -> float:

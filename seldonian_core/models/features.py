@@ -10,6 +10,7 @@ import pandas as pd
 from seldonian_core.data.columns import keyed, pick_column, prepare_column
 from seldonian_core.data.encoding import Encoder
 from seldonian_core.models.kinds import LINEAR, MODEL_KINDS, Scorer
+from seldonian_core.models.proxies import Proxies
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -19,6 +20,7 @@ class Features:
     """`preprocess` is the user's own fitted step. It exists only in Python, and cannot be exported.
 
     With `table_of`, the encoder reads one column, "state", which has a value for each combination of those columns.
+    `proxies` go with a scorer.
     """
 
     encoder: Encoder
@@ -26,6 +28,7 @@ class Features:
     preprocess: Callable[[pd.DataFrame], pd.DataFrame] | None = None
     table_of: tuple[str, ...] = ()
     kind: str = LINEAR.name
+    proxies: Proxies | None = None
 
     @property
     def inputs(self) -> list[str]:
@@ -39,12 +42,30 @@ class Features:
 
     @property
     def width(self) -> int:
-        return 1 + len(self.encoder.names) + (self.scorer.outputs if self.scorer else 0)
+        outputs = self.scorer.outputs if self.scorer else 0
+        return 1 + len(self.encoder.names) + outputs + (self.proxies.width(outputs) if self.proxies else 0)
+
+    @property
+    def notes(self) -> list[str]:
+        if self.proxies is None:
+            return self.encoder.notes
+        modelled = (
+            f"To keep the rules at the least cost, the model estimates from its inputs whether a case is one where "
+            f"{', or where '.join(self.proxies.groups)}. These are proxies for the group, which is itself never read "
+            "when predicting. If you must not use proxies, turn them off and train on fresh rows."
+        )
+        return [modelled, *self.encoder.notes]
+
+    def design(self, encoded: np.ndarray) -> np.ndarray:
+        """One column for each encoded row: a 1, its inputs, what the proxies give, and the scorer's scores."""
+        if self.scorer is None:
+            return stacked(encoded)
+        scores = self.scorer.scores(encoded)
+        proxies = [self.proxies.columns(self.proxies.odds(encoded), scores)] if self.proxies else []
+        return stacked(encoded, *proxies, scores)
 
     def of(self, frame: pd.DataFrame) -> np.ndarray:
-        """One column for each row of the table: a 1, its encoded inputs, and the scorer's scores."""
-        encoded = self.encoder.transform(self.read(frame))
-        return stacked(encoded, self.scorer.scores(encoded) if self.scorer else None)
+        return self.design(self.encoder.transform(self.read(frame)))
 
     def in_pieces(self, frame: pd.DataFrame, index: np.ndarray | None = None) -> Iterator[np.ndarray]:
         """`of` for the rows at `index`, a piece at a time so that memory stays small."""
@@ -56,7 +77,8 @@ class Features:
 
     def to_json(self) -> dict[str, Any]:
         scorer = {MODEL_KINDS[self.kind].saved_as: self.scorer.to_json()} if self.scorer else {"trees": None}
-        return {"encoder": self.encoder.to_json(), **scorer, "table_of": self.table_of}
+        proxies = {"proxies": self.proxies.to_json()} if self.proxies else {}
+        return {"encoder": self.encoder.to_json(), **scorer, **proxies, "table_of": self.table_of}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Features":
@@ -65,7 +87,8 @@ class Features:
             (kind for kind in MODEL_KINDS.values() if kind.read and saved.get(kind.saved_as) is not None), LINEAR
         )
         scorer = kind.read(saved[kind.saved_as], len(encoder.names)) if kind.read else None
-        return cls(encoder, scorer, None, tuple(map(str, saved["table_of"])), kind.name)
+        proxies = Proxies.from_json(saved["proxies"], len(encoder.names)) if scorer and "proxies" in saved else None
+        return cls(encoder, scorer, None, tuple(map(str, saved["table_of"])), kind.name, proxies)
 
 
 def joint_states(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Categorical:
@@ -79,5 +102,5 @@ def joint_states(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Categorical:
     return prepare_column(pd.Series(names, dtype=object).replace("", "any"), "state")[codes]
 
 
-def stacked(encoded: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:
-    return np.concatenate([np.ones((1, len(encoded))), encoded.T, *([] if scores is None else [scores])])
+def stacked(encoded: np.ndarray, *more: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.ones((1, len(encoded))), encoded.T, *more])

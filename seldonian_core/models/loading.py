@@ -12,6 +12,7 @@ import numpy as np
 from seldonian_core.data.saved import Finite, checked
 from seldonian_core.data.target import Target
 from seldonian_core.errors import InputError
+from seldonian_core.models.cutoffs import Cutoffs, ScoreFeatures
 from seldonian_core.models.features import Features
 from seldonian_core.models.model import FORMAT, VERSION, Model, Predictor
 from seldonian_core.models.policy import Actions, Policy
@@ -21,7 +22,7 @@ _DAMAGED = "This model file is damaged. Export the model again."
 
 
 class _Saved(msgspec.Struct, tag_field="kind"):
-    version: Annotated[int, msgspec.Meta(ge=VERSION)]
+    version: Annotated[int, msgspec.Meta(ge=1)]
     certificate: dict[str, Any]
     weights: list[list[Finite]]
     table_of: list[str]
@@ -31,6 +32,7 @@ class _SavedPredictor(_Saved, tag=Predictor.kind):
     target: Any
     limits: tuple[Finite | None, Finite | None] | None
     randomised: bool
+    reviews: bool = False
 
     def model(self, features: Features) -> Model:
         target, limits = Target.from_json(self.target), None
@@ -39,10 +41,28 @@ class _SavedPredictor(_Saved, tag=Predictor.kind):
             limits = (-math.inf if low is None else low, math.inf if high is None else high)
             if limits[0] > limits[1]:
                 raise InputError(_DAMAGED)
-        weights = _matrix(self.weights, max(len(target.labels) - 1, 1), features.width)
+        if self.reviews and (len(target.labels) != 2 or self.randomised):
+            raise InputError(_DAMAGED)
+        weights = _matrix(self.weights, 3 if self.reviews else max(len(target.labels) - 1, 1), features.width)
         # A fresh seed each time, or every batch would get the same draws.
         generator = np.random.default_rng() if self.randomised else None
-        return Predictor(features, weights, target, limits, generator, certificate=self.certificate)
+        return Predictor(features, weights, target, limits, generator, self.reviews, certificate=self.certificate)
+
+
+class _SavedCutoffs(_Saved, tag=Cutoffs.kind):
+    target: Any
+    score: str
+    by: tuple[str, ...]
+    groups: tuple[tuple[str, str], ...]
+    reviews: bool = False
+
+    def model(self, features: Features) -> Model:
+        own = ScoreFeatures(features.encoder, score=self.score, by=self.by, groups=self.groups)
+        target, weights = Target.from_json(self.target), _matrix(self.weights, 3 if self.reviews else 1, own.width)
+        repeats = len(dict(self.groups)) < len(self.groups)
+        if len(target.labels) != 2 or set(weights[:, 0].tolist()) not in ({1.0}, {-1.0}) or repeats:
+            raise InputError(_DAMAGED)
+        return Cutoffs(own, weights, target, reviews=self.reviews, certificate=self.certificate)
 
 
 class _SavedPolicy(_Saved, tag=Policy.kind):
@@ -84,7 +104,7 @@ def read_model(content: bytes | str) -> Model:
         json.dumps(saved, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         raise InputError(_DAMAGED) from error
-    return checked(saved, _SavedPredictor | _SavedPolicy, _DAMAGED).model(Features.from_json(saved))
+    return checked(saved, _SavedPredictor | _SavedCutoffs | _SavedPolicy, _DAMAGED).model(Features.from_json(saved))
 
 
 def _matrix(saved: list[list[float]], rows: int, columns: int) -> np.ndarray:

@@ -15,9 +15,10 @@ from scipy.special import softmax
 from seldonian_core.data.columns import column_names
 from seldonian_core.data.target import Target
 from seldonian_core.errors import InputError
-from seldonian_core.models.features import Features, stacked
+from seldonian_core.models.answers import answers_of, decide_or_review
+from seldonian_core.models.features import Features
 
-FORMAT, VERSION = "seldonian-studio model", 1
+FORMAT, VERSION = "seldonian-studio model", 2
 
 
 @dataclass(eq=False, repr=False)
@@ -36,6 +37,16 @@ class Model(ABC):
     def inputs(self) -> list[str]:
         """The columns that a table must have."""
         return self.features.inputs
+
+    @property
+    def in_words(self) -> str:
+        """How it decides, where that can be said in a sentence."""
+        return ""
+
+    @property
+    def version(self) -> int:
+        """The earliest format that holds it, so that a model's file, and so its hash, stays as it was."""
+        return 2 if self.features.proxies else 1
 
     @abstractmethod
     def act(self, scores: np.ndarray) -> np.ndarray:
@@ -64,7 +75,7 @@ class Model(ABC):
     def to_json(self) -> str:
         if self.features.preprocess is not None:
             raise InputError("A model with your own preprocessor cannot be exported as JSON, since that step is code.")
-        head = {"format": FORMAT, "version": VERSION, "kind": self.kind, "certificate": self.certificate}
+        head = {"format": FORMAT, "version": self.version, "kind": self.kind, "certificate": self.certificate}
         body = self.details() | self.features.to_json() | {"weights": self.weights.tolist()}
         return json.dumps(head | body, allow_nan=False, indent=None if self.features.scorer else 1)
 
@@ -97,16 +108,24 @@ def draw(chances: np.ndarray, uniforms: np.ndarray | float) -> np.ndarray:
 
 @dataclass(eq=False, repr=False)
 class Predictor(Model):
-    """Predicts a number, clipped to `limits`, or a class. With a `generator` it draws the class by its scores."""
+    """Predicts a number, clipped to `limits`, or a class. With a `generator` it draws the class by its scores.
+
+    One that `reviews` has three scores, and sends the cases on which they disagree to a person.
+    """
 
     kind = "predictor"
     target: Target
     limits: tuple[float, float] | None = None
     generator: np.random.Generator | None = None
+    reviews: bool = False
+
+    @property
+    def version(self) -> int:
+        return 2 if self.reviews else super().version
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        """One answer for each row, in the target's own labels or units."""
-        return self.target.decode(self.act(self.scores(frame)))
+        """One answer for each row, in the target's own labels or units, or "review"."""
+        return answers_of(self.target, self.act(self.scores(frame)), self.reviews)
 
     def drivers(self, frame: pd.DataFrame, toward: np.ndarray | None = None) -> pd.DataFrame:
         """How far each input moves each row's score, against the same row with that input at its average.
@@ -114,11 +133,11 @@ class Predictor(Model):
         The score is the predicted number, the lean to yes, or of many classes the lead of the one in `toward` (by
         default the likeliest) over the others. For a linear model a row's drivers add up to its distance from average.
         """
-        scorer, sources = self.features.scorer, np.array(self.features.encoder.sources)
+        weights, sources = self.weights[:1] if self.reviews else self.weights, np.array(self.features.encoder.sources)
         encoded = self.features.encoder.transform(self.features.read(frame))
 
         def scores() -> np.ndarray:
-            return self.weights @ stacked(encoded, scorer.scores(encoded) if scorer else None)
+            return weights @ self.features.design(encoded)
 
         whole, pushes = scores(), {}
         chosen = decide(whole) if toward is None else toward
@@ -137,9 +156,10 @@ class Predictor(Model):
         if not self.target.labels:
             return scores[0] if self.limits is None else np.clip(scores[0], *self.limits)
         if self.generator is None:
-            return decide(scores)
+            return decide_or_review(scores) if self.reviews else decide(scores)
         return draw(softmax(with_first_class(scores), axis=0), self.generator.random(scores.shape[1])).astype(float)
 
     def details(self) -> dict[str, Any]:
         limits = self.limits and [end if np.isfinite(end) else None for end in self.limits]
-        return {"target": self.target.to_json(), "limits": limits, "randomised": self.generator is not None}
+        details = {"target": self.target.to_json(), "limits": limits, "randomised": self.generator is not None}
+        return details | ({"reviews": True} if self.reviews else {})

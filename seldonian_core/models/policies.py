@@ -1,6 +1,5 @@
 """The family of softmax policies. It starts from an imitation of the logging policy, and is held near it."""
 
-import copy
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,7 +12,7 @@ from seldonian_core.models.policy import Actions, Policy
 class Policies(Family):
     """`taken` has each step's action and `logged` the log's chance of it. It starts with the log itself as `best`."""
 
-    softness = 0.1
+    softness, rungs, cost_is_estimated = 0.1, 4, True
 
     def __init__(
         self, features: Features, design: np.ndarray, actions: Actions, taken: np.ndarray, logged: np.ndarray
@@ -38,9 +37,7 @@ class Policies(Family):
 
     def aiming_at(self, best: np.ndarray, anchor: float, floor: float = 0.0, worth: float = 1.0) -> "Policies":
         """The same policies, once a better one than the log's is known."""
-        other = copy.copy(self)
-        other.best, other.anchor, other.floor, other.worth = best, anchor, floor, worth
-        return other
+        return self.changed(best=best, anchor=anchor, floor=floor, worth=worth)
 
     @property
     def origin(self) -> np.ndarray:

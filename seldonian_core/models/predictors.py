@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, ndtr, softmax
 
 from seldonian_core.data.target import Target
 from seldonian_core.models.family import Backward, Family, evidence_ridge, gram, minimise, whitener
@@ -17,6 +17,8 @@ from seldonian_core.models.model import Predictor, decide, draw, with_first_clas
 _RANDOMISED_SOFTNESS = 0.2
 _STIFFNESS = 0.1
 _SOFTNESS = 0.7
+_SWEEP = np.array([0.003, 0.015, 0.05, 0.12, 0.22, 0.35, 0.5, 0.65, 0.78, 0.88, 0.95, 0.985, 0.997])
+_FINE_SWEEP = ndtr(np.linspace(-3.6, 3.6, 73))
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,11 +117,10 @@ class Regression(_Fitted):
 class Classification(_Fitted):
     """With `select`, that share of rows gets the positive class. With a `generator`, classes are drawn at random."""
 
-    anchor = 0.1
-
     def __init__(self, training: TrainingData, select: float | None, generator: np.random.Generator | None) -> None:
         super().__init__(training)
         self.select, self.generator, self.draws = select, generator, generator is not None
+        self.anchor = 1.0 if training.features.proxies else 0.1  # proxies leave the inputs' own weights little to do
         rows, classes = self.design.shape[1], len(training.target.labels)
         self.hits = (training.outcomes == np.arange(1, classes)[:, None]) * training.importance
         shares = np.bincount(training.outcomes.astype(int), training.importance, classes) + 0.5 / rows
@@ -141,6 +142,22 @@ class Classification(_Fitted):
         self.floor = self.regret(self.outputs(scores, self.softness)[0])[0]
         self._variance = self._spread(self.best)[0]
 
+    @property
+    def free(self) -> np.ndarray:
+        """The cut-off, and the weights of scores and proxies, are too few to overfit."""
+        return np.r_[0, 1 + len(self.features.encoder.names) : len(self.design)]
+
+    def sweep(self, fine: bool = False) -> list[np.ndarray]:
+        found = []
+        for row, scores in enumerate(self.origin @ self.design):
+            reach = 3 * float(scores.std()) + 1.0
+            for cut in np.unique(
+                [scores.min() - reach, *np.quantile(scores, _FINE_SWEEP if fine else _SWEEP), scores.max() + reach]
+            ):
+                found.append(self.origin.copy())
+                found[-1][row, 0] -= cut
+        return found if self.select is None else []
+
     def _spread(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """How much the weights make the scores vary, and half the gradient of that."""
         slopes = np.zeros_like(weights)
@@ -158,7 +175,7 @@ class Classification(_Fitted):
 
     def restarts(self) -> Iterator[np.ndarray]:
         """Where nearly every row gets one class, no decision is close enough to move. This start balances them."""
-        balanced = self.best * max(1.0, math.sqrt(self.worth / self._variance))
+        balanced = self.origin * max(1.0, math.sqrt(self.worth / self._variance))
         balanced[:, 0] -= np.median(balanced @ self.design, axis=1)
         yield balanced
 
@@ -228,6 +245,10 @@ class Classification(_Fitted):
         if self.uniforms is None:
             return decide(scores - shift if shift else scores)
         return draw(softmax(with_first_class(factor * scores - shift), axis=0), self.uniforms).astype(float)
+
+    def reviewing(self, weights: np.ndarray) -> Predictor:
+        """The model that has these three rows of weights, and may send a case for review."""
+        return Predictor(self.features, weights, self.training.target, reviews=True)
 
     def ship(self, weights: np.ndarray) -> Predictor:
         if weights is self.trivial:

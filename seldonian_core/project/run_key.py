@@ -22,7 +22,7 @@ def settings_keys(problem: Problem, seed: int, first_release: bool) -> list[str]
     """The key of the problem's rules and settings, and then those of other ways to say the same thing.
 
     The `first_release` took rows for independent without recording that it had been told so, and its app gave every
-    job a kind of model.
+    job a kind of model. Elsewhere its default was the linear one.
     """
     settings, target = problem.settings, getattr(problem.task, "target", None)
     usual = type(settings)().values
@@ -37,11 +37,13 @@ def settings_keys(problem: Problem, seed: int, first_release: bool) -> list[str]
         "formulas": {},
         "tries": 1,
     }
+    chosen |= {"digest": digest} if (digest := problem.task.digest()) else {}
     spellings = [chosen]
     if target is not None and len(target.labels) == 2:
         spellings += [chosen | {"positive": target.labels[-1]}] + [chosen | {"positive": None}] * target.is_usual_order
     if first_release:
         spellings += [{name: value for name, value in one.items() if name != "independent"} for one in spellings]
         spellings += [one | {"model": "auto"} for one in spellings] * (not settings.uses("model"))
+        spellings += [one | {"model": "linear"} for one in spellings] * (settings.get("model") == "auto")
     rules = [(to_text(one.statement), f"{one.delta * problem.tries:.9g}") for one in problem.constraints]
     return [hashlib.sha256(msgspec.json.encode([one, rules], order="sorted")).hexdigest()[:32] for one in spellings]

@@ -69,7 +69,7 @@ class ProjectState:
     """
 
     source: Source | None = None
-    choices: CommonSettings = field(default_factory=lambda: TrainSettings(model="auto"))
+    choices: CommonSettings = field(default_factory=TrainSettings)
     roles: dict[str, Role] = field(default_factory=dict)
     rules: tuple[Entry, ...] = ()
     draft: Entry | None = None

@@ -26,7 +26,7 @@ from seldonian_core.project.run_key import settings_keys
 from seldonian_core.project.runs import read_run, run_document
 from seldonian_core.project.store import Store
 from seldonian_core.qsa.problem import Functions, Problem, make_problem
-from seldonian_core.qsa.rehearsal import Progress, Rehearsal, first_share, quiet, ready_to_test, rehearse
+from seldonian_core.qsa.rehearsal import Progress, Rehearsal, first_share, quiet, read_split, ready_to_test, rehearse
 from seldonian_core.qsa.results import REVISION, Result
 from seldonian_core.qsa.safety import with_attempts
 from seldonian_core.qsa.settings import CommonSettings
@@ -138,13 +138,11 @@ class Workflow:
 
     def preview(self, progress: Progress = quiet) -> Preview:
         """The candidate rows and the unconstrained model. It does not depend on the rules' limits."""
-        self._reading(split := self.first_split)
-        return Preview(self.problem, self.splitter, split, progress)
+        return Preview(self.problem, self.splitter, read_split(self.problem, self.splitter, self._reading), progress)
 
     def candidate_rows(self) -> np.ndarray:
         """The numbers of the rows that may be looked at, which are now recorded as read."""
-        self._reading(split := self.first_split)
-        return split.candidate
+        return read_split(self.problem, self.splitter, self._reading).candidate
 
     def rehearse(self, progress: Progress = quiet) -> Rehearsal:
         return rehearse(self.problem, self.splitter, progress, self._reading)

@@ -4,8 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from seldonian_core.data.encoding import Encoder
-from seldonian_core.evaluation.propagation.constraint import Samples
+from seldonian_core.data.label import REVIEW
+from seldonian_core.evaluation.propagation.constraint import Samples, measure
 from seldonian_core.evaluation.variables.base import EvaluationData
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.results import Contender, GroupChange
@@ -22,42 +25,60 @@ _LEAST_GAIN_KEPT = 0.1
 def compare(
     problem: Problem, data: EvaluationData, behaviours: Sequence[Any], samples: Sequence[Samples]
 ) -> tuple[Contender, ...]:
-    """The behaviours and samples are those of the model, the unconstrained model and the trivial one."""
-    task = problem.task
-    roles: list[Any] = [
-        ("model", "With the rules"),
-        ("unconstrained", "Without the rules"),
-        ("trivial", task.settings.wording.trivial),
-    ]
-    return tuple(
-        Contender(
-            role,
-            name,
-            task.quality(behaviour, data),
-            tuple(
-                constraint.bounder(own, problem.method).estimate(constraint.plan.root)
-                for constraint in problem.constraints
-            ),
-        )
-        for (role, name), behaviour, own in zip(roles, behaviours, samples, strict=True)
+    """The behaviours and samples are those of the model, the unconstrained model and the trivial one.
+
+    Where there is a choice of constant answers, the best one that breaks no rule takes the trivial one's place.
+    """
+    task, wording = problem.task, problem.settings.wording
+    model, unconstrained, trivial = zip(behaviours, samples, strict=True)
+    options = [contender(problem, data, "trivial", *named) for named in task.constants(data.rows).items()]
+    options = options or [contender(problem, data, "trivial", wording.trivial, *trivial)]
+    return (
+        contender(problem, data, "model", "With the rules", *model),
+        contender(problem, data, "unconstrained", "Without the rules", *unconstrained),
+        max(options, key=lambda one: (one.keeps_the_rules, np.nan_to_num(task.metric.sign * one.quality, nan=-np.inf))),
+        *todays_contender(problem, data),
     )
 
 
+def todays_contender(problem: Problem, data: EvaluationData) -> list[Contender]:
+    today = problem.task.todays_behaviour(data)
+    return [] if today is None else [contender(problem, data, "current", "Today's model", today)]
+
+
+def contender(
+    problem: Problem, data: EvaluationData, role: Any, name: str, behaviour: Any, samples: Samples | None = None
+) -> Contender:
+    samples = samples or measure(problem.constraints, data, behaviour)
+    estimates = (rule.bounder(samples, problem.method).estimate(rule.plan.root) for rule in problem.constraints)
+    task = problem.task
+    return Contender(role, name, task.quality(behaviour, data), tuple(estimates), task.tally(behaviour, data))
+
+
 def uselessness(comparison: Sequence[Contender], metric: Metric) -> str:
-    """Says so where a model is little or no better than the trivial one."""
+    """Says so where a model is little or no better than a constant answer that keeps the rules."""
     model, unconstrained, trivial = comparison[:3]
-    sign = metric.sign
-    gain, possible = (sign * (other.quality - trivial.quality) for other in (model, unconstrained))
-    if gain > max(_LEAST_GAIN_KEPT * possible, 0.002 * abs(trivial.quality)) or math.isnan(gain):
+    gain, possible = (metric.sign * (other.quality - trivial.quality) for other in (model, unconstrained))
+    least = np.fmax(_LEAST_GAIN_KEPT * possible, 0.002 * abs(trivial.quality))
+    # Nothing reviews fewer than none. A model that matches that is worth having if it tells the classes apart.
+    tally = model.tally
+    discerns = (
+        REVIEW in tally.answers and gain > -0.002 and 1 - (tally.missed or 0) - (tally.flagged or 0) > _LEAST_GAIN_KEPT
+    )
+    if not trivial.keeps_the_rules or gain > least or math.isnan(gain) or discerns:
         return ""
     own, plain = (quality_text(other.quality, metric) for other in (model, trivial))
     cause = (
         "The rules cost all that the inputs could add"
         if possible > max(gain, 0) * 2 + 0.002 * abs(trivial.quality)
         else "The inputs tell little, with or without the rules"
+        if possible >= -0.02 or not metric.share
+        else "These rules ask for no more than that, so add one about the other kind of mistake"
     )
-    how = "no" if gain <= 0 else "barely"
-    return f'It is {how} better than "{trivial.name.lower()}": {metric.name.lower()} {own} against {plain}. {cause}.'
+    how, rival = "no" if gain <= 0 else "barely", trivial.name[0].lower() + trivial.name[1:]
+    return (
+        f"It is {how} better than {rival}, which also keeps the rules: {metric.words} {own} against {plain}. {cause}."
+    )
 
 
 def group_changes(problem: Problem, before: Samples, after: Samples) -> tuple[GroupChange, ...]:

@@ -46,7 +46,7 @@ def is_worth_having(search: Search, point: Point) -> bool:
 
 def _stands(search: Search, point: Point) -> bool:
     # The textbook is kept as written, and a policy's cost is measured from an estimate that nothing could be held to.
-    plain = not search.method.branches or search.aim is not None
+    plain = not search.method.branches or search.family.cost_is_estimated
     return plain or point.cost <= _CHEAP or _merit(search, point, search.unconstrained) >= _GOOD_ENOUGH
 
 

@@ -72,6 +72,7 @@ class Problem:
         if self.weights is not None and self.weights.min() == self.weights.max():
             self.weights = None
         self.constraints = [self.constraint(rule) for rule in settings.rules]
+        self.task = task.under(self.constraints, self.vocabulary)
 
     @property
     def learning(self) -> LearningSettings:
@@ -96,6 +97,7 @@ class Problem:
         other.__dict__.pop("inputs", None)
         other.settings = replace(self.settings, rules=tuple(rules))
         other.constraints = [self.constraint(rule) for rule in rules]
+        other.task = self.task.under(other.constraints, self.vocabulary)
         return other
 
     @cached_property
@@ -107,6 +109,8 @@ class Problem:
     @cached_property
     def inputs(self) -> list[str]:
         if not self.settings.learns:
+            return []
+        if self.learning.inputs is None and not self.settings.suggests_inputs:
             return []
         if self.learning.inputs is None:
             grouped = {name for constraint in self.constraints for name in group_columns_of(constraint.statement)}

@@ -1,7 +1,7 @@
 """Everything that happens before the safety test. It reads candidate rows only, so it may be repeated at will."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -20,8 +20,9 @@ from seldonian_core.qsa.first_candidate import first_candidate
 from seldonian_core.qsa.forecast import Sizes
 from seldonian_core.qsa.problem import PERIODS, Problem
 from seldonian_core.qsa.ranges import require_ranges
+from seldonian_core.qsa.rungs import order_of_testing
 from seldonian_core.qsa.search import Search
-from seldonian_core.qsa.sequence import Ladder, Path, order_of_testing
+from seldonian_core.qsa.sequence import Ladder, Path
 from seldonian_core.qsa.split import Split, Splitter, block_length
 from seldonian_core.qsa.stage import Point, hazard
 
@@ -32,7 +33,8 @@ FIRST_SHARE = 0.35
 _TEXTBOOK_SHARE = 0.4
 _TIME_SHARE = 0.5
 _LARGER_SHARES = np.array([0.5, 0.6, 0.7, 0.8])
-_WORTH_GROWING = 0.02
+# A second fit takes time in proportion to the rows, so on a larger table it must gain more of the model's worth.
+_WORTH_GROWING, _ROWS_FOR_THAT = (0.01, 0.03), 15_000
 _CHANCE_TO_GROW = 0.5
 _FEWEST_IN_SERIES = 100
 
@@ -90,10 +92,27 @@ def require_rules(problem: Problem) -> None:
         raise InputError('There is no rule yet. Give at least one, such as "gap(ME, gender) <= 0.05".')
 
 
+def _own_shares(problem: Problem) -> Sequence[float]:
+    """So few candidate rows will do only where a long ladder lets the safety test find the limit."""
+    learning, method = problem.learning, problem.method
+    free = learning.share is None and not (learning.candidates or problem.time or method.anytime) and method.branches
+    return problem.task.shares(problem.constraints) if free else ()
+
+
 def first_share(problem: Problem) -> float:
-    if problem.learning.share is not None:
-        return problem.learning.share
-    return _TIME_SHARE if problem.time else FIRST_SHARE if problem.method.branches else _TEXTBOOK_SHARE
+    usual = _TIME_SHARE if problem.time else FIRST_SHARE if problem.method.branches else _TEXTBOOK_SHARE
+    return problem.learning.share or next(iter(_own_shares(problem)), usual)
+
+
+def read_split(problem: Problem, splitter: Splitter, reading: Callable[[Split], Any]) -> Split:
+    """`reading` is told of each split before its candidate rows are read."""
+    *smaller, largest = _own_shares(problem) or [first_share(problem)]
+    for share in smaller:
+        reading(split := splitter.at(share))
+        if problem.task.shows_enough(problem.constraints, problem.rows(split.candidate)):
+            return split
+    reading(split := splitter.at(largest))
+    return split
 
 
 def rehearse(
@@ -102,14 +121,11 @@ def rehearse(
     progress: Progress = quiet,
     reading: Callable[[Split], Any] = lambda split: None,
 ) -> Rehearsal:
-    """`reading` is told of the split before its candidate rows are read."""
     require_rules(problem)
     require_ranges(problem)
     splitter = splitter or Splitter(problem)
     with one_thread():
-        split = splitter.at(first_share(problem))
-        reading(split)
-        return rehearse_on(problem, splitter, split, progress)
+        return rehearse_on(problem, splitter, read_split(problem, splitter, reading), progress)
 
 
 def ready_to_test(
@@ -117,7 +133,8 @@ def ready_to_test(
 ) -> Rehearsal:
     """With more candidate rows, if that is predicted to pay. Only a user who certifies gives those up."""
     problem, splitter = rehearsal.problem, rehearsal.splitter
-    if problem.learning.share is not None or not problem.method.branches or problem.time or splitter.fixed:
+    chosen = problem.learning.share is not None or _own_shares(problem) or splitter.fixed
+    if chosen or not problem.method.branches or problem.time:
         return rehearsal
     with one_thread():
         if (share := _better_share(rehearsal)) <= rehearsal.split.share + 0.05:
@@ -146,6 +163,8 @@ def open_search(problem: Problem, splitter: Splitter, split: Split, progress: Pr
 
 def rehearse_on(problem: Problem, splitter: Splitter, split: Split, progress: Progress = quiet) -> Rehearsal:
     search = open_search(problem, splitter, split, progress)
+    if not search.is_slack and (family := problem.task.informed(search)):
+        search = replace(search, family=family)
     point, block = first_candidate(search), 1
     if joins_blocks(problem, split.candidate):
         units = search.data.rows.unit_count
@@ -191,6 +210,9 @@ def _better_share(rehearsal: Rehearsal) -> float:
     # A failure leaves the nearest promise, which needs its safety rows as much as a path does.
     if forecast.chance < _CHANCE_TO_GROW or isinstance(rehearsal.order, Path) or not len(rehearsal.split.safety):
         return now
+    # The margin for units rests on the largest of them, and may grow far more than is foreseen.
+    if rehearsal.problem.units is not None and not search.is_slack:
+        return now
     # The gap between the loss on rows left out and on the rows themselves is twice what the fit's noise costs.
     noise = float((family.score_gradient**2).sum(axis=0) @ family.leverage) / 2 / family.worth
     # A scorer's own noise is hidden from that sum.
@@ -205,4 +227,5 @@ def _better_share(rehearsal: Rehearsal) -> float:
     risks = -log_ndtr(-(levels + margins) / spreads).sum(axis=2) + rate * backing[:, None]
     totals = risks.min(axis=0) + search.price * noise / candidate
     best = int(totals.argmin())
-    return float(shares[best]) if totals[0] - totals[best] > _WORTH_GROWING * search.price else now
+    wanted = np.clip(_WORTH_GROWING[0] * rehearsal.split.rows / _ROWS_FOR_THAT, *_WORTH_GROWING)
+    return float(shares[best]) if totals[0] - totals[best] > wanted * search.price else now

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from seldonian_core.evaluation.propagation.trace import Trace
 from seldonian_core.models.model import Model
 from seldonian_core.qsa.settings import CommonSettings
-from seldonian_core.qsa.task import Metric
+from seldonian_core.qsa.task import Metric, Tally
 
 # Raise this whenever a run on the same table and settings may come out otherwise, as when the search is changed.
 REVISION = 2
@@ -82,6 +82,12 @@ class Contender:
     name: str
     quality: float
     rules: tuple[float, ...]
+    tally: Tally = field(default_factory=Tally)
+
+    @property
+    def keeps_the_rules(self) -> bool:
+        """A rule about a kind of answer that it never gives is not broken."""
+        return not any(estimate > 0 for estimate in self.rules)
 
 
 @dataclass(frozen=True)
@@ -203,6 +209,11 @@ class Findings:
         return all(rule.trace.exact for rule in self.rules) and self.counts.block == 1
 
     @property
+    def decision(self) -> str:
+        """How the certified model decides, where that can be said in a sentence."""
+        return ""
+
+    @property
     def headline(self) -> str:
         """The verdict. For a certificate, it is the whole promise, with all that narrows it."""
         from seldonian_core.qsa.wording import headline
@@ -239,6 +250,10 @@ class Result(Findings):
     nearest: "Result | None" = None
     explain: Callable[[], Explanation] | None = field(default=None, compare=False)
     display: Callable[["Result"], str] | None = field(default=None, compare=False)
+
+    @property
+    def decision(self) -> str:
+        return self.model.in_words if self.model else ""
 
     @cached_property
     def explanation(self) -> Explanation | None:

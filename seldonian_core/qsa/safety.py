@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from seldonian_core.evaluation.propagation.bounder import Bounder
 from seldonian_core.evaluation.propagation.constraint import Constraint, measure
 from seldonian_core.evaluation.propagation.trace import trace_rule
@@ -17,13 +19,39 @@ from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.rehearsal import Progress, Rehearsal, one_thread, quiet
 from seldonian_core.qsa.results import Result
 
-_AT_ONCE = 24  # a ladder's models fit in one batch, so answers that are drawn at random are drawn once
+_AT_ONCE = 64  # a trained model's ladder fits in one batch, so answers that are drawn at random are drawn once
+_MOST_CELLS = 8_000_000  # of a longer ladder's batch
+
+
+class _Answers:
+    """What the shipped models do on the safety rows. They share their features, so they are asked in batches."""
+
+    def __init__(self, rehearsal: Rehearsal, data: EvaluationData) -> None:
+        family = rehearsal.search.family
+        self._task, self._rows, self._ship = rehearsal.problem.task, data.rows, family.ship
+        self._weights = [family.best, family.trivial, *rehearsal.order.weights]
+        self._places = {id(weights): place for place, weights in enumerate(self._weights)}
+        fits = len(self._weights) <= _AT_ONCE
+        self._size = _AT_ONCE if fits else min(max(_MOST_CELLS // max(len(data.rows), 1), 4), _AT_ONCE)
+        self._batch = lru_cache(maxsize=2)(
+            lambda number: self._shipped(self._weights[number * self._size :][: self._size])
+        )
+
+    def _shipped(self, weights: Sequence[np.ndarray]) -> list[tuple[Model, Any]]:
+        models = list(map(self._ship, weights))
+        return list(zip(models, self._task.behaviours(models, self._rows), strict=True))
+
+    def of(self, weights: np.ndarray) -> tuple[Model, Any]:
+        """The model, and what it does."""
+        if (place := self._places.get(id(weights))) is None:
+            return self._shipped([weights])[0]
+        return self._batch(place // self._size)[place % self._size]
 
 
 def certify(rehearsal: Rehearsal, progress: Progress = quiet) -> Result:
     """Tests the candidates as `sequence` lays down, on the shipped models' own answers."""
     problem, search, forecast = rehearsal.problem, rehearsal.search, rehearsal.point.forecast
-    family, task = search.family, problem.task
+    family, last = search.family, list[Any]()
 
     def bounder(constraint: Constraint, behaviour: Any) -> Bounder:
         own = constraint.leaves[0] in forecast.samples if constraint.leaves else True
@@ -31,35 +59,33 @@ def certify(rehearsal: Rehearsal, progress: Progress = quiet) -> Result:
         samples = measure([constraint], data, behaviour)
         return constraint.bounder(samples, problem.method, guides, guide_scale=forecast.sizes.safety)
 
-    @lru_cache(maxsize=2)
-    def answers(batch: int) -> list[Any]:
-        return task.behaviours(models[batch * _AT_ONCE :][:_AT_ONCE], data.rows)
-
-    def answer(place: int) -> Any:
-        return answers(place // _AT_ONCE)[place % _AT_ONCE]
+    def bounders(behaviour: Any) -> list[Bounder]:
+        """Neighbours on a fine ladder often give every case the same answer."""
+        if not last or not np.array_equal(last[0], behaviour, equal_nan=True):
+            last[:] = behaviour, [bounder(one, behaviour) for one in problem.constraints]
+        return last[1]
 
     def judge(asked: Problem) -> Result:
-        bounders = [bounder(constraint, behaviours[0]) for constraint in asked.constraints]
-        return _described(rehearsal, asked, bounders, data, behaviours, share)
+        own = [bounder(constraint, behaviours[0]) for constraint in asked.constraints]
+        return _described(rehearsal, asked, own, data, behaviours, share)
 
     with one_thread():
         progress("Running the safety test")
-        models = [family.ship(weights) for weights in (*rehearsal.order.weights, family.best, family.trivial)]
-        data = task.data(problem.rows(rehearsal.split.safety, rehearsal.block), family)
-        test = lru_cache(maxsize=_AT_ONCE)(lambda place: [bounder(one, answer(place)) for one in problem.constraints])
-        chosen, share = rehearsal.order.choose(problem.constraints, test)
-        behaviours = [answer(place) for place in (chosen, len(models) - 2, len(models) - 1)]
-        result = _described(rehearsal, problem, test(chosen), data, behaviours, share)
+        data = problem.task.data(problem.rows(rehearsal.split.safety, rehearsal.block), family)
+        answers = _Answers(rehearsal, data)
+        others = [answers.of(weights)[1] for weights in (family.best, family.trivial)]
+        chosen, share = rehearsal.order.choose(problem.constraints, lambda weights: bounders(answers.of(weights)[1]))
+        model, behaviour = answers.of(chosen)
+        behaviours = [behaviour, *others]
+        result = _described(rehearsal, problem, bounders(behaviour), data, behaviours, share)
         if all(rule.passed for rule in result.rules):
-            return with_model(replace(result, status="certified"), models[chosen])
-        nearest = nearest_promise(
-            problem, result, forecast.samples, lambda one: bounder(one, behaviours[0]), judge, share
-        )
-    return replace(result, nearest=nearest and with_model(replace(nearest, status="certified"), models[0]))
+            return with_model(replace(result, status="certified"), model)
+        nearest = nearest_promise(problem, result, forecast.samples, lambda one: bounder(one, behaviour), judge, share)
+    return replace(result, nearest=nearest and with_model(replace(nearest, status="certified"), model))
 
 
 def with_model(result: Result, model: Model) -> Result:
-    return replace(result, model=replace(model, certificate=certificate(result)))
+    return replace(result, model=replace(model, certificate=certificate(replace(result, model=model))))
 
 
 def with_attempts(result: Result, attempts: tuple[str, ...]) -> Result:
@@ -124,6 +150,6 @@ def _described(
         groups=group_changes(problem, samples[1], samples[0]),
         chance=rehearsal.chance,
         useless=uselessness(comparison, problem.task.metric),
-        notes=(*result.notes, *features.encoder.notes),
+        notes=(*result.notes, *features.notes),
         drift=drift(problem, rehearsal.split) if problem.time and data is not rehearsal.search.data else {},
     )

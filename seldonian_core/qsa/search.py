@@ -15,14 +15,17 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from seldonian_core.evaluation.propagation.constraint import Constraint, measure
-from seldonian_core.evaluation.variables.base import EvaluationData, Variable
+from seldonian_core.evaluation.variables.base import EvaluationData
 from seldonian_core.intervals.bounds import Method
 from seldonian_core.models.family import Family
 from seldonian_core.qsa.forecast import Forecast, Sizes
+from seldonian_core.qsa.goal import Aim
 from seldonian_core.qsa.stage import Point, Stage
 
 # Giving up all that the model is worth is as bad as multiplying the chance of passing by exp(-PRICE).
 PRICE = 0.4
+# So low that the search gives up whatever quality it takes.
+ANY_PRICE = 0.02
 _MOST_STAGES = 5
 _SAFE_ENOUGH = 0.002
 _LIKELY_ENOUGH = 0.15
@@ -33,14 +36,14 @@ _HOPELESS = 3.0
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """`aim` is a base variable to raise. `tick` is called often, and may raise to stop the search."""
+    """`aim` is what to raise, if anything. `tick` is called often, and may raise to stop the search."""
 
     family: Family
     data: EvaluationData
     constraints: Sequence[Constraint]
     method: Method
     sizes: Sizes
-    aim: Variable | None = None
+    aim: Aim | None = None
     price: float = PRICE
     tilt: np.ndarray | float = 0.0
     spared: np.ndarray | None = None
@@ -77,12 +80,24 @@ class Search:
         cost = point.cost if point.cost <= 1 else 1 + math.log(point.cost)
         return self.price * cost + self._risk(point) + 20.0 * (not point.forecast.bounded.all())
 
+    @cached_property
+    def boldest(self) -> Point:
+        return self.unconstrained if self.family.extreme is None else self.assess(self.family.extreme)
+
+    @property
+    def is_slack(self) -> bool:
+        """Whether the best model with no rules is all but sure to pass."""
+        return self._risk(self.boldest) < _SAFE_ENOUGH and bool(self.boldest.forecast.bounded.all())
+
     def run(self) -> Point:
-        best = self.unconstrained
-        if self._risk(best) < _SAFE_ENOUGH and best.forecast.bounded.all():
+        best, family = self.boldest, self.family
+        if self.is_slack:
             return best
-        family = self.family
-        best = self._descend(min([best, *map(self._at, family.starts())], key=self.score))
+        start = min([best, *map(self._at, family.starts())], key=self.score)
+        best = self._descend(start)
+        if not family.cost_is_estimated and start.weights is not family.best and len(family.design) > 2:
+            # Nearly the same answer for all keeps many a rule, and from there no small step leads to a good model.
+            best = min(best, self._descend(self._at(family.best)), key=self.score)
         for weights in family.restarts():
             # Some rules have no slope where the search began, such as a lower limit on the squared error.
             if self._risk(best) < _HOPELESS or not best.forecast.bounded.all():

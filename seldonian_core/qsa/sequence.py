@@ -3,6 +3,7 @@
     planned attempts    Bonferroni: each of k attempts on the same rows has delta / k
     rules               intersection-union: a candidate must pass them all, so each keeps its own delta
     a ladder            fixed sequence: safest first, each at the attempt's whole delta, up to the first failure
+    two ladders         with review: one for rules about yeses and one for rules about noes, each at the whole delta
     a path              a fixed sequence from each end, at 0.48 delta each, and the first candidate at 0.04 delta
 
 On a ladder, a model that breaks a rule is returned only if the first such model in the order passed. The order is fixed
@@ -25,11 +26,9 @@ from seldonian_core.qsa.forecast import Forecast
 from seldonian_core.qsa.search import Search
 from seldonian_core.qsa.stage import Point
 
-# From a candidate's place, the bounder of each rule on the safety rows.
-Test = Callable[[int], list[Bounder]]
+# From a candidate's weights, the bounder of each rule on the safety rows.
+Test = Callable[[np.ndarray], list[Bounder]]
 
-_CANDIDATES = 4
-_HIGHEST_RUNG, _LOWEST_RUNG = 2.5, -0.3  # clearances, in spreads
 _EACH_END = 0.48
 _PATH_REACH = 3.0  # spreads, each way
 _MOST_STEPS = 300
@@ -48,10 +47,41 @@ class Ladder:
     weights: list[np.ndarray]
     chance: float
 
-    def choose(self, constraints: Sequence[Constraint], test: Test) -> tuple[int, float]:
-        """The place of the candidate to report, and the share of each delta at which its bounds are to be read."""
-        reached = takewhile(lambda place: all(map(passes, constraints, test(place))), range(len(self.weights)))
-        return max(reached, default=0), 1.0
+    def choose(self, constraints: Sequence[Constraint], test: Test) -> tuple[np.ndarray, float]:
+        """The candidate to report, and the share of each delta at which its bounds are to be read."""
+        return [self.weights[0], *_reached(self.weights, constraints, test)][-1], 1.0
+
+
+def _reached(weights: Sequence[np.ndarray], rules: Sequence[Constraint | None], test: Test) -> list[np.ndarray]:
+    """The candidates before the first that fails. A rule that is None is not tested."""
+
+    def keeps(candidate: np.ndarray) -> bool:
+        return all(passes(rule, bounder) for rule, bounder in zip(rules, test(candidate), strict=True) if rule)
+
+    return list(takewhile(keeps, weights))
+
+
+@dataclass(frozen=True, eq=False)
+class TwoLadders(Ladder):
+    """After the first, `turn` candidates say yes to ever more cases, and the rest say no to ever more.
+
+    `ends` has 1 for each rule that reads only who gets a yes, and 2 for each that reads only who gets a no. Those are
+    the rows of the weights that decide them, so each rule is tested in one fixed order, whatever the other ladder does.
+    Any other rule limits the cases under review, which are fewer for every later candidate than for the first.
+    """
+
+    turn: int
+    ends: list[int]
+
+    def choose(self, constraints: Sequence[Constraint], test: Test) -> tuple[np.ndarray, float]:
+        first, *rest = self.weights
+        if not _reached([first], constraints, test):
+            return first, 1.0
+        joined = first.copy()
+        for row, rungs in ((1, rest[: self.turn]), (2, rest[self.turn :])):
+            own = [rule if end == row else None for rule, end in zip(constraints, self.ends, strict=True)]
+            joined[row] = [first, *_reached(rungs, own, test)][-1][row]
+        return (joined if _reached([joined], constraints, test) else first), 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,23 +90,24 @@ class Path(Ladder):
 
     costs: np.ndarray
 
-    def choose(self, constraints: Sequence[Constraint], test: Test) -> tuple[int, float]:
+    def choose(self, constraints: Sequence[Constraint], test: Test) -> tuple[np.ndarray, float]:
         rule, places = constraints[0].at_delta(_EACH_END * constraints[0].delta), range(1, len(self.weights))
 
+        def bounder(place: int) -> Bounder:
+            return test(self.weights[place])[0]
+
         def reached(branch: int, order: Sequence[int]) -> set[int]:
-            return set(takewhile(lambda place: test(place)[0].uppers(rule.branches, rule.delta)[branch] <= 0, order))
+            return set(takewhile(lambda place: bounder(place).uppers(rule.branches, rule.delta)[branch] <= 0, order))
 
-        both = [
-            place for place in sorted(reached(0, places) & reached(1, places[::-1])) if passes(rule, test(place)[0])
-        ]
-        return (min(both, key=self.costs.__getitem__), _EACH_END) if both else (0, 1 - 2 * _EACH_END)
+        both = sorted(reached(0, places) & reached(1, places[::-1]), key=lambda place: (self.costs[place], place))
+        chosen = next((place for place in both if passes(rule, bounder(place))), 0)
+        return self.weights[chosen], _EACH_END if chosen else 1 - 2 * _EACH_END
 
 
-def order_of_testing(search: Search, first: Point, count: int | None) -> Ladder:
-    """`count` asks for a ladder of that many."""
-    way = None if count else _way_across(search, first)
-    if way is None:
-        return Ladder(_rungs(search, first, count), first.forecast.chance)
+def path_across(search: Search, first: Point) -> Path | None:
+    """None where a ladder would do as well."""
+    if (way := _way_across(search, first)) is None:
+        return None
     room, stage = _room(first.forecast)[0], search.stage(first)
     steps = int(min(max(3 * 2 * _PATH_REACH * first.forecast.spreads.max() / room, 12), _MOST_STEPS))
     weights = [first.weights, *(first.weights + step * way for step in np.linspace(-1, 1, steps))]
@@ -119,7 +150,7 @@ def can_cross(search: Search, first: Point) -> bool:
 def _way_across(search: Search, first: Point, gain: float = _PATH_GAIN) -> np.ndarray | None:
     """The step from the first candidate to a path's end, if a path is likelier to pass and costs little more."""
     forecast = first.forecast
-    if search.aim is not None or search.family.draws or path_chance(forecast) < forecast.chance + gain:
+    if search.family.cost_is_estimated or search.family.draws or path_chance(forecast) < forecast.chance + gain:
         return None
     spread, off_centre = float(forecast.spreads.max()), float(np.ptp(forecast.levels + forecast.tilts)) / 2
     if off_centre > spread:
@@ -133,23 +164,3 @@ def _way_across(search: Search, first: Point, gain: float = _PATH_GAIN) -> np.nd
     low, high = (search.assess(first.weights + side * way).forecast.levels - forecast.levels for side in (-1, 1))
     moved = min(-low[0], high[0]) / (_PATH_REACH * spread + off_centre)
     return way / min(moved, 1.0) if moved > 0.6 else None
-
-
-def _rungs(search: Search, first: Point, count: int | None) -> list[np.ndarray]:
-    """Ever bolder weights, on the way from `first` to the unconstrained fit, down to about an even chance."""
-    # A growing table must test one and the same model each time, and the textbook tests only one.
-    count = count or (_CANDIDATES if search.method.branches and not search.method.anytime else 1)
-    top = float(first.forecast.clearances.min(initial=math.inf))
-    if count < 2 or first.weights is search.family.best or not _LOWEST_RUNG + 0.5 < top < math.inf:
-        return [first.weights]
-    stage, way = search.stage(first), search.family.best - first.weights
-    drop = min(max(top - float(search.unconstrained.forecast.clearances.min()), 1.0), 1e6)
-    steps, clearances, step = [0.0], [top], min((top - _LOWEST_RUNG) / drop / 2, 1.0)
-    while clearances[-1] > _LOWEST_RUNG and steps[-1] < 1 and len(steps) < 10:
-        steps.append(step)
-        clearances.append(min(stage.clearance(first.weights + step * way), clearances[-1] - 1e-9))
-        step = min(2 * step, 1.0)
-    lowest = max(_LOWEST_RUNG, clearances[-1])
-    wanted = np.linspace(max(min(top, _HIGHEST_RUNG), lowest), lowest, count)[1:]
-    rungs = np.unique(np.interp(-wanted, -np.array(clearances), steps))
-    return [first.weights, *(first.weights + rung * way for rung in rungs if rung > 0)]

@@ -74,7 +74,7 @@ class Wording:
     noun: str = "model"
     subject: str = "this model"
     case: str = "row"
-    trivial: str = "Always the same answer"
+    trivial: str = "Always giving the same answer"
     step: str = "Train"
     step_title: str = "Rehearse, then certify"
     passed_title: str = "Certified"

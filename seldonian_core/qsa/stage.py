@@ -13,26 +13,29 @@ With `w0` the stage's starting weights, `j` a base variable and `b` a branch of 
 The stage minimises `cost + risk / price`. Margins, spreads and slopes are those of the forecast at w0.
 """
 
+import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.special import erfcx, log_ndtr
 
 from seldonian_core.evaluation.propagation.constraint import Constraint, measure
-from seldonian_core.evaluation.variables.base import EvaluationData, Smooth, Variable
+from seldonian_core.evaluation.variables.base import EvaluationData, Smooth
 from seldonian_core.evaluation.variables.fields import Tape
 from seldonian_core.evaluation.variables.leaves import Leaf
-from seldonian_core.intervals.interval import Sides
 from seldonian_core.models.family import Family, minimise
 from seldonian_core.qsa.forecast import Forecast, branch_levels
+from seldonian_core.qsa.goal import Aim
 
 _USUAL_CLEARANCE = 1.5
 _FURTHEST = 12  # spreads from passing at which a stage starts, at most
 _EVENTS_UNSEEN = 1.5
 _STEPS = 60
+_USUAL_CURVATURE = 0.4  # of the cost, as a share of the loss's
 _TOLERANCE = 1e-3
 
 # From a_j and p, the gradient of `sum_j a_j * smooth_j + p * cost`: in the weights, and in each row's scores.
@@ -65,7 +68,7 @@ def hazard(clearances: np.ndarray) -> np.ndarray:
 
 
 class Stage:
-    def __init__(self, family: Family, data: EvaluationData, aim: Variable | None, point: Point, price: float) -> None:
+    def __init__(self, family: Family, data: EvaluationData, aim: Aim | None, point: Point, price: float) -> None:
         self.family, self.data, self.point, self.price = family, data, point, price
         forecast = point.forecast
         self._widths: dict[Any, float] = {}
@@ -76,7 +79,7 @@ class Stage:
                 self._smooths.append(forecast.seen[leaf].smooth(sides))
                 if self._smooths[-1] is None:
                     self._probed[len(self._smooths) - 1] = self._probe(constraint, leaf)
-        self._aim = aim and aim.sample(data.evaluator(point.behaviour)).smooth(Sides.NONE)
+        self._aim = aim and aim(point.behaviour)
         # The optimiser moves in steps z, with w = w0 + z @ whitener, along which the cost curves alike.
         self._whitener = math.sqrt(family.worth) / 4 * family.whitener
         self._last: tuple[bytes, Any] = (b"", None)
@@ -130,12 +133,13 @@ class Stage:
                 if backward and amount:
                     backward(amount)
             if aim_backward and price:
-                aim_backward(-price)
-            by_score = outputs_backward(tape.gradient() + price * regret_slopes)
+                aim_backward(-price * family.aim_weight)
+            by_score = outputs_backward(tape.gradient() + price * family.regret_weight * regret_slopes)
             probed = sum(amounts[at] * slopes for at, slopes in self._probed.items())
             return by_score @ family.design.T + price * penalty_slopes + probed, by_score
 
-        return np.array([value for value, _ in read]), (regret - aim + penalty - family.floor) / family.worth, gradient
+        cost = family.regret_weight * regret - family.aim_weight * aim + penalty - family.floor
+        return np.array([value for value, _ in read]), cost / family.worth, gradient
 
     def _noise(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """noise_b, which ignores correlation, and d variance_j / d v_j.
@@ -175,9 +179,26 @@ class Stage:
 
     def objective(self, step: np.ndarray) -> tuple[float, np.ndarray]:
         """`cost + risk / price`, and its gradient in the step."""
-        smooth, cost, gradient = self._read(self.point.weights + step @ self._whitener)
+        family, weights = self.family, self.point.weights + step @ self._whitener
+        smooth, cost, gradient = self._read(weights)
         risk, amounts = self._risk(smooth)
-        return cost + risk / self.price, gradient(amounts / self.price, 1.0)[0] @ self._whitener.T
+        pull = self._restraint / family.worth * (weights - family.origin) @ family.held
+        value = cost + risk / self.price + 0.5 * float(np.vdot(pull, weights - family.origin))
+        return value, (gradient(amounts / self.price, 1.0)[0] + pull) @ self._whitener.T
+
+    @cached_property
+    def _restraint(self) -> float:
+        """A further penalty where the rules' gradient is mostly noise, as with few cases and many inputs.
+
+        Following it would only memorise those cases. The move is shrunk to the signal's share, as James and Stein do.
+        """
+        family = self.family
+        if not len(family.free) or len(family.free) == len(family.design):
+            return 0.0
+        smooth, _, gradient = self._read(self.point.weights)
+        by_weight, by_score = gradient(self._risk(smooth)[1], 0.0)
+        noise, whole = float((by_score**2).sum(axis=0) @ family.leverage), family.held_length(by_weight) ** 2
+        return _USUAL_CURVATURE * noise / max(whole - noise, 0.003 * noise, 1e-300)
 
     def solve(self) -> Solution:
         step = minimise(self.objective, np.zeros_like(self.point.weights), _STEPS, _TOLERANCE)
@@ -186,7 +207,7 @@ class Stage:
         by_weight, by_score = gradient(self._risk(smooth)[1], 0.0)
         # In whitened units a gradient of length r moves the fit by r, and the whole move is sqrt(2 * distance).
         # The rules' gradient is scaled to account for all of it.
-        length = float(np.linalg.norm(by_weight @ self.family.whitener.T))
+        length = self.family.held_length(by_weight)
         scaled = by_score * (math.sqrt(2 * self.family.distance(weights)) / length) if length > 1e-12 else 0.0
         return Solution(weights, cost, self._bounds(smooth)[0], scaled)
 
@@ -211,7 +232,11 @@ class Stage:
     def cost_of(self, weights: np.ndarray) -> float:
         return self._read(weights)[1]
 
-    def clearance(self, weights: np.ndarray) -> float:
-        """The least c_b."""
-        bounds, _, factors = self._bounds(self._read(weights)[0])
-        return float((-bounds / (self.spreads * factors)).min())
+    def bolder(self, spreads: float) -> np.ndarray:
+        """Where the search would go if every limit were looser by this many spreads."""
+        looser = copy.copy(self)
+        looser.margins = self.margins - spreads * self.spreads
+        return (
+            self.point.weights
+            + minimise(looser.objective, np.zeros_like(self.point.weights), _STEPS, _TOLERANCE) @ self._whitener
+        )

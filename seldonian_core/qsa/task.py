@@ -8,16 +8,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from seldonian_core.data.columns import quoted
 from seldonian_core.evaluation.propagation.constraint import Constraint, Samples
-from seldonian_core.evaluation.variables.base import EvaluationData, Variable
+from seldonian_core.evaluation.variables.base import EvaluationData
 from seldonian_core.evaluation.variables.rows import Rows
 from seldonian_core.models.family import Family
 from seldonian_core.models.model import Model
+from seldonian_core.qsa.goal import Aim
 from seldonian_core.qsa.settings import CommonSettings
 from seldonian_core.rules.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from seldonian_core.qsa.results import Explanation
+    from seldonian_core.qsa.search import Search
 
 # What a change is called, and the settings that it changes.
 Change = tuple[str, dict[str, Any]]
@@ -35,6 +38,20 @@ class Metric:
     def sign(self) -> int:
         """Times this, more is better."""
         return 1 if self.higher_is_better else -1
+
+    @property
+    def words(self) -> str:
+        """The name, for the middle of a sentence."""
+        return self.name if self.name[1:2].isdigit() else self.name[0].lower() + self.name[1:]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many cases get each answer. Of yes or no, also the share of real yeses `missed`, and of noes `flagged`."""
+
+    answers: dict[str, int] = field(default_factory=dict)
+    missed: float | None = None
+    flagged: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +107,32 @@ class Task(ABC):
     def any_answers(self, count: int) -> np.ndarray:
         """Answers such as a model might give, for trying out the user's functions."""
 
-    def aim(self, data: EvaluationData) -> Variable | None:
-        """A base variable that the search should raise, where the family's own loss does not say what is best."""
+    def aim(self, data: EvaluationData) -> Aim | None:
+        """What the search should raise, where the family's own loss does not say what is best."""
         return None
+
+    def under(self, constraints: Sequence[Constraint], vocabulary: Vocabulary) -> "Task":
+        """This task with its goal settled, which may follow from the rules, or name the user's own variables."""
+        return self
+
+    def shares(self, constraints: Sequence[Constraint]) -> Sequence[float]:
+        """The shares of candidate rows to try in turn, for a job that needs fewer than a model does."""
+        return ()
+
+    def shows_enough(self, constraints: Sequence[Constraint], candidates: Rows) -> bool:
+        """Whether these candidate rows will do, or the next of `shares` is needed."""
+        return True
+
+    def informed(self, search: "Search") -> Family | None:
+        """A family that can keep the rules more cheaply, where they bind."""
+        return None
+
+    def constants(self, rows: Rows) -> dict[str, Any]:
+        """What the models that ignore their inputs do, by name, if there is a choice of them."""
+        return {}
+
+    def tally(self, behaviour: Any, data: EvaluationData) -> "Tally":
+        return Tally()
 
     def todays_behaviour(self, data: EvaluationData) -> Any:
         """What today's model does on these rows, if that is known for them all."""
@@ -124,6 +164,10 @@ class Task(ABC):
         """More numbers about each row, in which rows that belong together may be alike."""
         return {}
 
+    def digest(self) -> str:
+        """What tells this run from another with the same table and settings, if anything does."""
+        return ""
+
     def question(self) -> str | None:
         """What the app should settle before any rule is written."""
         return None
@@ -144,6 +188,10 @@ class Task(ABC):
     def advised(self, found: "Explanation", at_fault: Sequence[Constraint], read: Rows) -> "Explanation":
         """The explanation, with whatever else these rows suggest."""
         return found
+
+    def input_words(self, name: str, is_group: bool) -> str | None:
+        """What letting the model read this column is called, or None if it cannot. A rule may group by it."""
+        return f"Let the model use {quoted(name)}"
 
     def own_fixes(self, found: "Explanation", family: Family) -> Iterator[Change]:
         return iter(())

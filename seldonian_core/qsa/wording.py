@@ -161,7 +161,7 @@ def headline(result: Findings) -> str:
     rules, wording = result.rules, result.settings.wording
     subject = wording.subject
     if result.passed:
-        return _promise(result, subject)
+        return f"{result.decision} {_promise(result, subject)}".strip()
 
     def named(verdict: str) -> str:
         return rule_names([rule.name for rule in rules], [n for n, rule in enumerate(rules) if rule.verdict == verdict])

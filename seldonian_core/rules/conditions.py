@@ -95,7 +95,7 @@ def values_for(subject: Syntax, vocabulary: Vocabulary) -> list[Value]:
     """The values to pick from. Empty where the user types a number, or a date in ISO form."""
     if isinstance(subject, Column):
         return list(Lookup("", vocabulary).facts(subject.name).values)
-    return list(vocabulary.classes)
+    return list(vocabulary.answers if subject == PREDICTION else vocabulary.classes)
 
 
 def others_for(subject: Syntax, vocabulary: Vocabulary) -> dict[Syntax, str]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
+from seldonian_core.data.label import REVIEW
 from seldonian_core.intervals.operators import ABS, ADD, DIVIDE, MAX, MIN, SUBTRACT
 from seldonian_core.rules.limits import outside_limits
 from seldonian_core.rules.measures import ACTUAL, ERROR, MEASURES, PREDICTION, Argument, Setting
@@ -33,6 +34,10 @@ from seldonian_core.rules.vocabulary import Vocabulary
 _SIGNS = {"<": "under ", "<=": "at most ", "=": "", "!=": "not ", ">=": "at least ", ">": "over "}
 _DATE_SIGNS = _SIGNS | {"<": "before ", "<=": "on or before ", ">=": "on or after ", ">": "after "}
 _OUTCOMES = {"prediction": "the prediction", "actual": "the actual value", "error": "the error"}
+_OVERLAPS = {
+    "F1": "which is high when few real cases are missed and few alarms are false",
+    "CSI": "the share that are both, among cases that are predicted or real",
+}
 _REDUCTIONS = {
     "gap": "the largest gap in {0} between {1}",
     "ratio": "the ratio of lowest to highest in {0} across {1}",
@@ -55,6 +60,11 @@ def phrase(node: Syntax, vocabulary: Vocabulary) -> str:
 def limit_in_words(statement: Statement, value: float) -> str:
     """A value for the rule's limit, in the units in which the rule is read back."""
     return _amount(float(f"{value:.4g}"), next(filter(None, map(_unit, statement.terms)), None))
+
+
+def is_share(node: Syntax) -> bool:
+    """Whether a quantity is best shown as a percentage."""
+    return _unit(node) is not None
 
 
 def band_names(edges: tuple[float, ...]) -> list[str]:
@@ -270,13 +280,16 @@ class _Reader:
         head = self._head(node)
         if node.where is None:
             return head
-        cases = "those" if node.name in ("P", "PR", "NR") else self.cases
+        cases = "those" if node.name in ("P", "PR", "NR", "REVIEW") else self.cases
         return f"{head} among {cases} where {self.say(node.where)}"
 
     def _head(self, node: Measure) -> str:
         kind, arguments = MEASURES.get(node.name), node.arguments
         if kind is None:
             return f"the value of {node.name}"
+        if node.name in _OVERLAPS:
+            named = f" for {self._label(arguments[0])}" if arguments else ""
+            return f"the {kind.words}{named}{self._gloss(node.name, _OVERLAPS[node.name])}"
         if Argument.CLASS in kind.arguments:
             return self._rate(node)
         match node.name, arguments:
@@ -296,7 +309,8 @@ class _Reader:
                 varied = f"how varied the {'actions' if self.episodes else 'predictions'} are; 0 if always the same"
                 return f"the {kind.words}{self._gloss(node.name, varied)}"
             case "ACC", _:
-                return f"the {kind.words}{self._gloss(node.name, 'the share of predictions that are right')}"
+                counted = "automatic decisions" if self.vocabulary.reviews else "predictions"
+                return f"the {kind.words}{self._gloss(node.name, f'the share of {counted} that are right')}"
             case "MAE", _:
                 return f"the {kind.words}{self._gloss(node.name, 'how far off a prediction is, on average')}"
             case "RETURN", (Column(name),):
@@ -321,7 +335,7 @@ class _Reader:
         if not isinstance(node, Compare):
             return f"where {self.say(node)}"
         label, denied = node.right, node.sign == "!="
-        if denied and len(self.vocabulary.classes) == 2:
+        if denied and len(self.vocabulary.classes) == 2 and label != Text(REVIEW):
             label, denied = next(Text(other) for other in self.vocabulary.classes if Text(other) != label), False
         verb = "predicted" if node.left == PREDICTION else "actually"
         return f"{'not ' if denied else ''}{verb} {self._label(label)}"

@@ -6,8 +6,9 @@ from datetime import datetime
 from functools import cached_property
 
 from seldonian_core.data.columns import text_key
+from seldonian_core.data.label import REVIEW
 from seldonian_core.rules.column_facts import ColumnFacts, Names, column_facts
-from seldonian_core.rules.measures import Setting
+from seldonian_core.rules.measures import PREDICTION, Setting
 from seldonian_core.rules.mistakes import RuleError, close_matches, in_words, mistake
 from seldonian_core.rules.parser import Word
 from seldonian_core.rules.printing import number_text, to_text
@@ -108,6 +109,8 @@ class Lookup:
             return Number(self._number(subject, node, typed), place=node.place)
         if kind == "date":
             return Text(self._date(node, typed), place=node.place)
+        if self.vocabulary.reviews and subject == PREDICTION and Names([REVIEW]).find(typed):
+            return Text(REVIEW, place=node.place)
         names = self.facts(subject.name).categories if isinstance(subject, Column) else self._classes
         found = self._class(typed) if kind == "class" else _value_among(typed, names)
         if found is None:

@@ -5,12 +5,25 @@ language itself, so one evaluator serves them all.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, Flag, auto
 from typing import Literal
 
-from seldonian_core.intervals.operators import ABS, POWER, SUBTRACT
-from seldonian_core.rules.syntax import Across, Apply, Compare, Current, Measure, Number, Outcome, Statement, Syntax
+from seldonian_core.data.label import REVIEW
+from seldonian_core.intervals.operators import ABS, ADD, DIVIDE, POWER, SUBTRACT
+from seldonian_core.rules.syntax import (
+    Across,
+    Apply,
+    Compare,
+    Current,
+    Logic,
+    Measure,
+    Number,
+    Outcome,
+    Statement,
+    Syntax,
+    Text,
+)
 
 
 class Setting(Flag):
@@ -32,7 +45,11 @@ class Argument(Enum):
 
 @dataclass(frozen=True)
 class MeasureKind:
-    """`value` and `given` take the arguments, with those left out filled in."""
+    """`value` and `given` take the arguments, with those left out filled in.
+
+    One that is `derived` is bounded as that expression of another base variable. One that `gives_way` has a name that
+    users give to columns and variables of their own, which then have it. `decided` leaves out cases sent for review.
+    """
 
     name: str
     words: str
@@ -44,6 +61,9 @@ class MeasureKind:
     rate: bool = False
     aliases: tuple[str, ...] = ()
     better: int = 0  # +1 where higher is plainly better, and -1 where nearer to 0 is
+    derived: Callable[[Measure], Syntax] | None = None
+    gives_way: bool = False
+    decided: bool = False
 
 
 PREDICTION, ACTUAL, ERROR = Outcome("prediction"), Outcome("actual"), Outcome("error")
@@ -87,6 +107,23 @@ def _first(value: Syntax, *_: Syntax) -> Syntax:
     return value
 
 
+def _overlap(name: str, words: str, derived: Callable[[Measure], Syntax] | None = None) -> MeasureKind:
+    def both(label: Syntax) -> Syntax:
+        return Logic("and", (_predicted(label), _actually(label)))
+
+    def either(label: Syntax) -> Syntax:
+        return Logic("or", (_predicted(label), _actually(label)))
+
+    kind = MeasureKind(name, words, Setting.CLASSES, both, either, (Argument.CLASS,), rate=True, better=1)
+    return replace(kind, derived=derived, gives_way=True)
+
+
+def _f1(measure: Measure) -> Syntax:
+    """F1 = 2 TP / (2 TP + FP + FN) = 2 - 2 / (1 + CSI), where CSI is one rate and so has an exact bound."""
+    below = Apply(ADD, (Number(1.0), replace(measure, name="CSI")))
+    return Apply(SUBTRACT, (Number(2.0), Apply(DIVIDE, (Number(2.0), below))))
+
+
 _TAIL = (Argument.VALUE, Argument.SHARE)
 MEASURES = {
     kind.name: kind
@@ -105,7 +142,24 @@ MEASURES = {
         _rate("NPV", "negative predictive value", _actually_not, _not_predicted),
         _rate("FOR", "false omission rate", _actually, _not_predicted),
         MeasureKind(
-            "ACC", "accuracy", Setting.CLASSES, lambda: _predicted(ACTUAL), rate=True, aliases=("ACCURACY",), better=1
+            "ACC",
+            "accuracy",
+            Setting.CLASSES,
+            lambda: _predicted(ACTUAL),
+            rate=True,
+            aliases=("ACCURACY",),
+            better=1,
+            decided=True,
+        ),
+        _overlap("F1", "F1 score", _f1),
+        _overlap("CSI", "critical success index"),
+        MeasureKind(
+            "REVIEW",
+            "share of cases sent for review",
+            Setting.CLASSES,
+            lambda: _predicted(Text(REVIEW)),
+            rate=True,
+            gives_way=True,
         ),
         MeasureKind(
             "CONFUSION",

@@ -44,7 +44,7 @@ from seldonian_core.rules.syntax import (
     map_children,
     walk,
 )
-from seldonian_core.rules.vocabulary import Estimator, Vocabulary
+from seldonian_core.rules.vocabulary import Estimator, OwnInterval, Vocabulary
 
 _REDUCTIONS = ("gap", "ratio", "largest", "smallest")
 _GIVES = {Setting.NUMBERS: "predicts a number", Setting.CLASSES: "predicts a class", Setting.ACTIONS: "chooses actions"}
@@ -78,6 +78,7 @@ def needs_actual(kind: MeasureKind) -> bool:
 def usable_measures(vocabulary: Vocabulary) -> list[MeasureKind]:
     """The built-in base variables that a rule about this table may use."""
     fitting = (kind for kind in MEASURES.values() if vocabulary.setting in kind.setting)
+    fitting = (kind for kind in fitting if vocabulary.reviews or kind.name != "REVIEW")
     return [kind for kind in fitting if vocabulary.target is not None or not needs_actual(kind)]
 
 
@@ -215,11 +216,11 @@ class _Resolver(RowResolver):
         kind, name = MEASURE_NAMES.get(word.name.casefold()), self.find_variable(word)
         if name is None:
             return self._measure(node, word, kind, arguments) if kind else None
-        if kind is not None:
+        variable = self.vocabulary.variables[name]
+        if kind is not None and (not kind.gives_way or isinstance(variable, OwnInterval)):
             raise self.mistake(word, f'"{name}" is also a built-in base variable.', "Give yours another name.")
         if arguments:
             raise self.mistake(node, f"{name} takes nothing in round brackets.", "A filter goes in [square ones].")
-        variable = self.vocabulary.variables[name]
         if isinstance(variable, str):
             return self.expand(word, name, self._formula)
         return Measure("MEAN", (Call(name),)) if isinstance(variable, Estimator) else Measure(name)
@@ -233,7 +234,8 @@ class _Resolver(RowResolver):
     def _is_per_row(self, node: Syntax) -> bool:
         match node:
             case Word(name):
-                is_variable = name.casefold() in MEASURE_NAMES or self.find_variable(node) is not None
+                kind = MEASURE_NAMES.get(name.casefold())
+                is_variable = (kind is not None and not kind.gives_way) or self.find_variable(node) is not None
                 return not is_variable and self._names_something(node)
             case Called(word) if word.name.casefold() not in FUNCTIONS:
                 return word.name.casefold() in STEP_WORDS
@@ -248,6 +250,9 @@ class _Resolver(RowResolver):
             threshold = kind.setting is Setting.CLASSES and vocabulary.setting is Setting.NUMBERS
             way_out = "Make the target yes/no with a threshold, or choose another. " if threshold else ""
             raise self.mistake(word, problem, way_out + self.the_measures())
+        if kind.name == "REVIEW" and not vocabulary.reviews:
+            way = "Let the model send cases to a person: on the Data page, or with review=True or --review."
+            raise self.mistake(word, "No case is sent for review here.", way)
         if vocabulary.target is None and needs_actual(kind):
             problem = f"{kind.name} ({kind.words}) needs the actual outcomes, and no column holds them."
             raise self.mistake(word, problem, f"Choose a target column. {self.the_measures()}")

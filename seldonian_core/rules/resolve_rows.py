@@ -6,6 +6,7 @@ from itertools import pairwise
 from operator import ge, gt, le, lt
 from typing import Any
 
+from seldonian_core.data.label import REVIEW
 from seldonian_core.intervals.operators import OPERATORS, SUBTRACT, Operator
 from seldonian_core.rules.column_facts import Names
 from seldonian_core.rules.lookup import Lookup, as_number, as_truth
@@ -109,6 +110,8 @@ class RowResolver(Lookup):
                 raise self.mistake(
                     resolved, problem, f"Name one, as in ({to_text(resolved)} = {classes[1]}), which counts as 0 or 1."
                 )
+            if self.vocabulary.reviews and resolved == PREDICTION:
+                return Compare("=", resolved, Text(classes[-1]), place=resolved.place)
             return resolved
         if kind == "number":
             return resolved
@@ -196,6 +199,9 @@ class RowResolver(Lookup):
             problem = f'A policy has no "{name}".'
         elif name != "prediction" and vocabulary.target is None:
             problem = f'"{name}" needs the actual outcomes, and no column holds them.'
+        elif name == "error" and vocabulary.reviews:
+            way = f'For a wrong answer, use prediction != actual and prediction != "{REVIEW}".'
+            raise self.mistake(word, "A case that is sent for review has no error.", way)
         elif name == "error" and vocabulary.setting is Setting.CLASSES:
             if len(vocabulary.classes) == 2:
                 return Apply(SUBTRACT, (self._numeric(replace(PREDICTION, place=word.place)), ACTUAL))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from seldonian_core.data.label import REVIEW
 from seldonian_core.intervals.interval import EVERYTHING, Interval
 from seldonian_core.rules.measures import Setting
 
@@ -55,3 +56,9 @@ class Vocabulary:
     variables: Mapping[str, str | Estimator | OwnInterval] = field(default_factory=dict)  # a str is a named formula
     function_uses: Mapping[str, FunctionUse] = field(default_factory=dict)
     ranges: Mapping[str, Interval] = field(default_factory=dict)  # the stated ranges of columns
+    reviews: bool = False  # a case may be sent to a person, and is then predicted to be of neither class
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """What a model of classes may say, in the order of their codes."""
+        return (*self.classes, REVIEW) if self.reviews else self.classes

@@ -85,6 +85,11 @@ class Constraint:
                 slopes = slopes + np.outer(column, np.nan_to_num(own, nan=0.0, posinf=0.0, neginf=0.0))
         return levels, slopes
 
+    def value_at(self, values: np.ndarray) -> tuple[float, np.ndarray]:
+        """As `at`, for the whole of `g`."""
+        with np.errstate(all="ignore"):
+            return self._evaluate(self.plan.root, values)
+
     def _evaluate(self, term: Term, values: np.ndarray) -> tuple[Any, np.ndarray]:
         slopes = np.zeros(len(values))
         if term.leaf:

@@ -12,6 +12,7 @@ from seldonian_core.evaluation.variables.leaves import Leaf, View
 from seldonian_core.intervals.interval import ZERO_TO_ONE, Interval, Sides
 from seldonian_core.intervals.operators import ADD, GAP, MAX, MIN, RATIO, SUBTRACT, Operator
 from seldonian_core.rules.groups import find_groups
+from seldonian_core.rules.measures import MEASURES
 from seldonian_core.rules.resolve import filtered
 from seldonian_core.rules.syntax import Across, Apply, Current, Measure, Number, Statement, Syntax
 from seldonian_core.rules.vocabulary import Vocabulary
@@ -114,6 +115,8 @@ class _Expander:
         match node:
             case Number(value):
                 return constant(value, node)
+            case Measure(name) if name in MEASURES and (derived := MEASURES[name].derived):
+                return replace(self.expand(derived(node), view), syntax=Current(node) if view == "current" else node)
             case Measure():
                 return self._leaf(node, view)
             case Current(body):

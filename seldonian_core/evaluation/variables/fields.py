@@ -74,7 +74,7 @@ def _finite(values: Any) -> Any:
 def _class_field(rows: Rows, node: Syntax) -> Field:
     """The expected value under each row's chances, which is linear in them."""
     first, *others = (
-        _finite(Evaluator(rows, float(code)).values(node).astype(float)) for code in range(len(rows.vocabulary.classes))
+        _finite(Evaluator(rows, float(code)).values(node).astype(float)) for code in range(len(rows.vocabulary.answers))
     )
     slopes = np.array(others) - first
     return lambda tape: (first + np.einsum("kn,kn->n", slopes, tape.outputs), slopes)

@@ -7,9 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from seldonian_core.data.label import REVIEW
 from seldonian_core.intervals.interval import EVERYTHING, ZERO_TO_ONE, Interval
 from seldonian_core.intervals.operators import POWER, SUBTRACT
-from seldonian_core.rules.measures import ACTUAL, ERROR, MEASURES, Argument, Setting
+from seldonian_core.rules.measures import ACTUAL, ERROR, MEASURES, PREDICTION, Argument, Setting
 from seldonian_core.rules.resolve_rows import is_condition
 from seldonian_core.rules.syntax import (
     Apply,
@@ -75,7 +76,12 @@ class Leaf:
         value = kind.value(*arguments)
         if isinstance(value, Call) and kind.statistic == "mean" and vocabulary.function_uses[value.name].labels:
             value = Compare("!=", value, Number(0.0))
-        return cls(measure, view, kind.statistic, value, kind.given(*arguments))
+        given = kind.given(*arguments)
+        if vocabulary.reviews and Argument.CLASS in kind.arguments:
+            value, given = _decided(value, vocabulary), given and _decided(given, vocabulary)
+        if vocabulary.reviews and kind.decided:
+            given = Compare("!=", PREDICTION, Text(REVIEW))
+        return cls(measure, view, kind.statistic, value, given)
 
     @property
     def share(self) -> float:
@@ -93,11 +99,26 @@ class Leaf:
         if self.statistic == "own":
             return EVERYTHING
         if self.statistic == "entropy":
-            return Interval(0, math.log(len(vocabulary.classes)) if vocabulary.classes else math.inf)
+            return Interval(0, math.log(len(vocabulary.answers)) if vocabulary.classes else math.inf)
         values = value_span(self.value, vocabulary)
         if self.statistic == "variance":
             return Interval(0, POWER.interval(Interval(0, (values.high - values.low) / 2), Interval(2, 2)).high)
         return SUBTRACT.interval(values, values) if self.view == "change" else values
+
+
+def _decided(event: Syntax, vocabulary: Vocabulary) -> Syntax:
+    """In the built-in rates, "not predicted yes" means predicted no, which a case sent for review is not."""
+    match event:
+        case Compare("!=", Outcome("prediction"), Text(label)) if label in vocabulary.classes:
+            return Compare("=", PREDICTION, Text(next(other for other in vocabulary.classes if other != label)))
+    return event
+
+
+def reads_only(leaf: Leaf, answer: str) -> bool:
+    """Whether all that a base variable reads of a prediction is whether it is this answer."""
+    parts = (leaf.value, leaf.given, leaf.measure.where)
+    tests = [Compare(sign, PREDICTION, Text(answer)) for sign in ("=", "!=")]
+    return sum(map(_reads_prediction, parts)) == sum(node in tests for node in walk(parts))
 
 
 def follows_model(node: Syntax | tuple[Syntax | None, ...] | None) -> bool:
@@ -132,7 +153,7 @@ def value_span(node: Syntax, vocabulary: Vocabulary) -> Interval:
             # Predictions are clipped to the target's stated range.
             outcomes = vocabulary.ranges.get(vocabulary.target or "", EVERYTHING)
             if vocabulary.setting is Setting.CLASSES:
-                outcomes = Interval(0, len(vocabulary.classes) - 1)
+                outcomes = Interval(0, len(vocabulary.answers if name == "prediction" else vocabulary.classes) - 1)
             return SUBTRACT.interval(outcomes, outcomes) if name == "error" else outcomes
         case Apply(operator, arguments):
             return operator.interval(*(value_span(argument, vocabulary) for argument in arguments))

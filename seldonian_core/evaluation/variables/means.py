@@ -187,4 +187,4 @@ class TableData(EvaluationData):
 
     def entropy(self, leaf: Leaf) -> Variable:
         everyone = self.mean(Number(0.0), leaf.measure.where, None, leaf.view, Sides.BOTH)
-        return ClassEntropy(everyone, leaf.view, [Text(label) for label in self.rows.vocabulary.classes])
+        return ClassEntropy(everyone, leaf.view, [Text(label) for label in self.rows.vocabulary.answers])

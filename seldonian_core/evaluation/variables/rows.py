@@ -184,7 +184,7 @@ class Evaluator:
             places = column.categories.get_indexer([value.value for value in values])
             codes, wanted, blank = column.codes, places[places >= 0], column.codes < 0
         else:
-            codes, classes = self.number(subject), self.rows.vocabulary.classes
+            codes, classes = self.number(subject), self.rows.vocabulary.answers
             named = isinstance(subject, Outcome) and bool(classes)
             wanted = [classes.index(str(value.value)) if named else self.number(value) for value in values]
             blank = np.isnan(codes)
@@ -197,7 +197,7 @@ class Evaluator:
             codes, keys = keyed(self.rows.column(node.name))
         else:
             codes = np.nan_to_num(self.number(node), nan=-1).astype(int)
-            keys = [text_key(label) for label in self.rows.vocabulary.classes]
+            keys = [text_key(label) for label in self.rows.vocabulary.answers]
         return np.array([*(ids.setdefault(key, len(ids)) for key in keys), math.nan])[codes]
 
     def _called(self, name: str) -> np.ndarray:

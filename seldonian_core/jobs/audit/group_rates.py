@@ -31,7 +31,8 @@ def _measures(problem: Problem) -> list[Measure]:
         measures = [Measure("ACC"), *(Measure(name, (Text(label),)) for label in classes for name in ("PR", "TPR"))]
     else:
         numbers = [Measure("MEAN", (PREDICTION,)), *map(Measure, ("ME", "MAE", "MSE"))]
-        measures = list(map(Measure, _YES_NO)) if classes else numbers
+        yes_no = (*_YES_NO, "NR", "REVIEW") if problem.vocabulary.reviews else _YES_NO
+        measures = list(map(Measure, yes_no)) if classes else numbers
     return [one for one in measures if problem.vocabulary.target is not None or not needs_actual(MEASURES[one.name])]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import pandas as pd
@@ -11,7 +11,9 @@ from seldonian_core.data.columns import listed, prepare, quoted, text_key, uniqu
 from seldonian_core.data.split import fingerprint, row_hashes
 from seldonian_core.errors import InputError
 from seldonian_core.jobs.audit.settings import AuditSettings
-from seldonian_core.jobs.train.settings import TrainSettings
+from seldonian_core.jobs.catalogue import read_settings
+from seldonian_core.jobs.outcome_settings import PredictorSettings
+from seldonian_core.jobs.outcomes import answer_columns
 from seldonian_core.models.model import Model, Predictor
 from seldonian_core.models.scoring import surprise_notes
 from seldonian_core.qsa.comparison import DRIFTED
@@ -21,7 +23,7 @@ from seldonian_core.qsa.settings import Rule
 _BEYOND_CHANCE = 3.0
 
 
-def certified_settings(model: Model) -> TrainSettings:
+def certified_settings(model: Model) -> PredictorSettings:
     try:
         saved: dict[str, Any] = dict(model.certificate["settings"])
         # JSON has no infinity, so an open end was saved as null.
@@ -37,7 +39,7 @@ def certified_settings(model: Model) -> TrainSettings:
             )
         ]
         rules = msgspec.convert(promised, tuple[Rule, ...])
-        return replace(msgspec.convert(saved, TrainSettings), rules=rules)
+        return replace(cast(PredictorSettings, read_settings({"job": "train"} | saved)), rules=rules)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise InputError("This model's certificate is missing or damaged. Export the model again.") from error
 
@@ -74,15 +76,23 @@ def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, AuditSett
         time=if_present(old.time),
         target=old.target,
         positive=target.labels[-1] if len(target.labels) == 2 and not target.threshold else None,
-        current=if_present(old.current),
+        current=_current_if_present(old.current, table),
         objective=old.objective,
         costs=old.costs if all(if_present(cost) for cost in costs.values() if isinstance(cost, str)) else None,
         cap=old.cap,
+        review=old.review,
         independent=old.independent,
         prediction=column,
         fitted_here=fingerprint(row_hashes(table)) == model.certificate.get("table"),
     )
     return prepare(table.assign(**{column: answers})), settings
+
+
+def _current_if_present(typed: str | None, table: pd.DataFrame) -> str | None:
+    try:
+        return typed if typed and answer_columns(table, typed) else None
+    except InputError:
+        return None
 
 
 def with_drift(result: Result, model: Model, table: pd.DataFrame) -> Result:

@@ -35,6 +35,7 @@ from seldonian_core.models.model import Model, scores_of
 from seldonian_core.models.policies import Policies
 from seldonian_core.models.policy import Actions
 from seldonian_core.qsa.checking import filled_numbers, optional_column, share_between, stated_ranges
+from seldonian_core.qsa.goal import Aim
 from seldonian_core.qsa.results import Explanation
 from seldonian_core.qsa.task import Metric, Task
 from seldonian_core.rules.measures import Setting
@@ -225,7 +226,10 @@ class PolicyLearning(Task):
         data = self.data(rows, family)
         return climbed(family, data, self.aim(data)), data
 
-    def aim(self, data: EvaluationData) -> Variable:
+    def aim(self, data: EvaluationData) -> Aim:
+        return lambda behaviour: self._return(data).sample(data.evaluator(behaviour)).smooth(Sides.NONE)
+
+    def _return(self, data: EvaluationData) -> Variable:
         value = Measure("RETURN", (Column(self.reward),))
         return data.rows.once("aim", lambda: data.mean(value, None, None, "new", Sides.NONE))
 
@@ -235,7 +239,7 @@ class PolicyLearning(Task):
         ]
 
     def quality(self, behaviour: np.ndarray, data: EvaluationData) -> float:
-        return self.aim(data).sample(behaviour).estimate
+        return self._return(data).sample(behaviour).estimate
 
     def own_cause(self, nearest: Samples, possible: bool, rules: str) -> Explanation | None:
         return poor_coverage(nearest, possible, rules)

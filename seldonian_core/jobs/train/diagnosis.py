@@ -16,7 +16,5 @@ def training_fixes(settings: TrainSettings, found: Explanation, kind: str, class
     for other in MODEL_KINDS.values():
         if other.fit and other.name != kind and other.available():
             yield f"Use a richer model ({other.words.partition(':')[0].lower()})", {"model": other.name}
-    if classes and not settings.randomised:
+    if classes and not settings.randomised and not settings.review:
         yield "Decide borderline cases at random", {"randomised": True}
-    if settings.method.casefold() != "tight":
-        yield 'Use the default method, "tight"', {"method": "tight"}

@@ -1,80 +1,80 @@
 """The task of predicting a column: a number, or one of two or more classes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import listed, prepare, quoted
+from seldonian_core.data.columns import listed, quoted
 from seldonian_core.data.encoding import Encoder
 from seldonian_core.data.giveaways import giveaways
-from seldonian_core.data.target import choose_target
 from seldonian_core.errors import InputError
-from seldonian_core.evaluation.variables.base import EvaluationData
 from seldonian_core.evaluation.variables.rows import Rows
 from seldonian_core.intervals.interval import EVERYTHING
-from seldonian_core.jobs.outcomes import Outcomes
+from seldonian_core.jobs.predicting import Predicting
 from seldonian_core.jobs.train.diagnosis import training_fixes
+from seldonian_core.jobs.train.proxies import hidden_groups, with_proxies
+from seldonian_core.jobs.train.scorers import scored, simplest_of_best
 from seldonian_core.jobs.train.settings import TrainSettings
 from seldonian_core.models.family import Family
 from seldonian_core.models.features import Features, stacked
 from seldonian_core.models.kinds import LINEAR, MODEL_KINDS, ModelKind
-from seldonian_core.models.losses import SQUARED
 from seldonian_core.models.model import Model, scores_of
-from seldonian_core.models.predictors import Classification, Regression, TrainingData, standard_units
-from seldonian_core.qsa.checking import share_between
+from seldonian_core.models.predictors import Classification, Regression, TrainingData
 from seldonian_core.qsa.results import Explanation
+from seldonian_core.qsa.search import Search
 from seldonian_core.qsa.task import Cautions, Change, Preprocessor
 
 AUTO = "auto"
-_FOLDS = 4
-_CLEARLY_BETTER = 0.99
+_RICHEST = "richest fit"
 _RARE = 0.1
 
 
-class Training(Outcomes):
+class Training(Predicting):
     settings: TrainSettings
 
     def __init__(self, table: pd.DataFrame, settings: TrainSettings, preprocessor: Preprocessor | None) -> None:
-        if settings.target is None:
-            raise InputError("Say which column to predict: that is the target.")
-        # The target is read before the table is prepared, so that predictions come back in its own type.
-        target = choose_target(table, settings.target, settings.positive)
-        super().__init__(prepare(table), settings, target)
+        super().__init__(table, settings)
         self.preprocessor, self.draws_answers = preprocessor, settings.randomised
         if settings.model not in (kinds := [*MODEL_KINDS, AUTO]):
             raise InputError(f"There is no model {quoted(settings.model)}. Choose one of {listed(kinds)}.")
-        if settings.randomised and not target.labels:
-            raise InputError(f"Only classes can be drawn at random, and {quoted(target.column)} holds numbers.")
-        if settings.select is not None:
-            self.require_yes_no("select")
-            share_between(settings.select, "The share to select")
+        if settings.randomised and not self.target.labels:
+            raise InputError(f"Only classes can be drawn at random, and {quoted(self.target.column)} holds numbers.")
 
     def scores(self, models: Sequence[Model], rows: Rows) -> list[np.ndarray]:
         return scores_of(models, self.preprocessor.source if self.preprocessor else self.table, rows.index)
 
-    def learn(self, rows: Rows, inputs: Sequence[str], seed: int) -> tuple[Family, EvaluationData]:
-        data = self.data(rows)
-        outcomes, weights, costs = self.stakes(data.rows)
-        importance = weights * costs
-        if not importance.any():
-            raise InputError(f"None of the {len(rows):,} rows to learn from has an outcome. More rows are needed.")
-        importance /= importance.sum()
-        step, frame = None, data.rows.frame
+    def fit(self, rows: Rows, inputs: Sequence[str], outcomes: np.ndarray, importance: np.ndarray, seed: int) -> Family:
+        step, frame, read = None, rows.frame, inputs
         if self.preprocessor:
-            source, known = self.preprocessor.source.take(rows.index), weights > 0
+            source, known = self.preprocessor.source.take(rows.index), self.stakes(rows)[1] > 0
             step = self.preprocessor.fit(list(inputs), source[known], self.target.decode(outcomes[known]))
             frame = step(source)
             inputs = [str(name) for name in frame.columns]
         encoder = Encoder.fit(frame, inputs)
-        encoded = encoder.transform(frame)
         training = TrainingData(
-            Features(encoder, None, step), stacked(encoded), self.target, outcomes, importance, rows.weights
+            Features(encoder, None, step),
+            stacked(encoder.transform(frame)),
+            self.target,
+            outcomes,
+            importance,
+            rows.weights,
         )
         kinds = self._kinds(len(rows)) if encoder.names else [LINEAR]
-        return _best([self._family(self._scored(kind, training, encoded, rows), seed) for kind in kinds]), data
+        families = [self._family(scored(kind, training, rows, self.objective.smooth), seed) for kind in kinds]
+        best = simplest_of_best(families)
+        if self.settings.proxies and families[-1].features.scorer:
+            rows.once(_RICHEST, lambda: (families[-1].training, read, seed))
+        return best
+
+    def informed(self, search: Search) -> Family | None:
+        rows = search.data.rows
+        if (kept := rows.shared.pop(_RICHEST, None)) is None:
+            return None
+        training, inputs, seed = kept
+        training = with_proxies(training, rows, hidden_groups(search, inputs), search.family.features.scorer is None)
+        return self.aimed(self._family(training, seed), search.data) if training else None
 
     def _kinds(self, rows: int) -> list[ModelKind]:
         if self.settings.model != AUTO:
@@ -88,20 +88,6 @@ class Training(Outcomes):
         generator = np.random.default_rng([seed % 2**64, 1]) if self.settings.randomised else None
         return Classification(training, self.settings.select, generator)
 
-    def _scored(self, kind: ModelKind, training: TrainingData, encoded: np.ndarray, rows: Rows) -> TrainingData:
-        """The head learns from scores that each come from a fit that never saw that row, or its unit."""
-        if kind.fit is None:
-            return training
-        outcomes, classes = training.outcomes, len(self.target.labels)
-        if not classes:
-            centre, scale = standard_units(outcomes, training.importance)
-            outcomes = (outcomes - centre) / scale
-        folds = (np.arange(len(rows)) if rows.units is None else rows.units) % _FOLDS
-        loss = self.objective.smooth or SQUARED
-        scorer, scores = kind.fit(encoded, outcomes, training.importance, folds, classes, loss)
-        features = replace(training.features, scorer=scorer, kind=kind.name)
-        return replace(training, features=features, design=stacked(encoded, scores))
-
     def settled(self, family: Family) -> dict[str, Any]:
         return {"model": family.features.kind}
 
@@ -113,13 +99,5 @@ class Training(Outcomes):
         return Cautions(giveaways(candidate_rows, self.target), rare)
 
     def own_fixes(self, found: Explanation, family: Family) -> Iterator[Change]:
-        return training_fixes(self.settings, found, family.features.kind, bool(self.target.labels))
-
-
-def _best(families: Sequence[Regression | Classification]) -> Family:
-    """The simplest, unless another's loss on rows left out is at least a hundredth lower."""
-    best, *others = families
-    for other in others:
-        plain, rich = (one.loss(one.best @ one.design + one.leverage * one.score_gradient)[0] for one in (best, other))
-        best = other if rich < _CLEARLY_BETTER * plain else best
-    return best
+        yield from training_fixes(self.settings, found, family.features.kind, bool(self.target.labels))
+        yield from super().own_fixes(found, family)

@@ -1,0 +1,1 @@
+"""Finding a cut-off on a score that exists."""

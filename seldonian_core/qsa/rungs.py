@@ -1,0 +1,124 @@
+"""Lays out the candidates that are tested in turn, from the candidate rows alone.
+
+The first must clear each limit by enough for the noise of both sets of rows. The later ones lead past where the limit
+is thought to be, in small steps, so that the model which is returned pays for the safety rows' margin only.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from seldonian_core.evaluation.propagation.constraint import Constraint
+from seldonian_core.evaluation.propagation.pull import pull_of
+from seldonian_core.evaluation.variables.leaves import follows_model, reads_only
+from seldonian_core.intervals.interval import Sides
+from seldonian_core.models.family import Family
+from seldonian_core.models.reviewing import Reviewing, with_lean
+from seldonian_core.qsa.search import ANY_PRICE, Search
+from seldonian_core.qsa.sequence import Ladder, TwoLadders, path_across
+from seldonian_core.qsa.stage import Point
+
+_FEW, _MANY = 10, 100
+_APPROACH, _UNITS_DOUBT = 20, 3.0
+_REACH = {False: 2.0, True: 4.0}  # in spreads, for a few rungs and for more
+_HOPELESS = -1.5
+_LEAST_GAIN = 0.0015  # of the model's worth, from one rung to the next
+_ROWS_TIMES_RUNGS = 5e8
+
+
+def order_of_testing(search: Search, first: Point, count: int | None) -> Ladder:
+    """`count` asks for a ladder of that many."""
+    if not count and (path := path_across(search, first)):
+        return path
+    family = search.family
+    # A growing table must test one and the same model each time, and the textbook tests only one.
+    most = count or (family.rungs if search.method.branches and not search.method.anytime else 1)
+    most = min(most, max(int(_ROWS_TIMES_RUNGS / search.sizes.safety / len(search.data.rows)), _FEW))
+    start, chance = _safest(search, first) if most > _MANY else (first, first.forecast.chance)
+    approach, chance = _approach(search, first) if not count and _FEW < most <= _MANY else ([], chance)
+    if most < 2 or start.weights is family.boldest or not start.forecast.clearances.min(initial=math.inf) > _HOPELESS:
+        return Ladder([*approach, start.weights], chance)
+    stage = search.stage(first)
+    goal = family.boldest if most > _MANY and _is_a_line(family) else stage.bolder(_REACH[most > _FEW])
+    if not count and most <= _MANY:
+        most = min(most, 1 + int(np.nan_to_num(stage.cost - stage.cost_of(goal)) / _LEAST_GAIN))
+    if isinstance(family, Reviewing) and (ladders := _two_ladders(search, start, goal, most)):
+        return ladders
+    steps = np.linspace(0, 1, max(most, 1))[1:]
+    return Ladder(
+        [*approach, start.weights, *(start.weights + step * (goal - start.weights) for step in steps)], chance
+    )
+
+
+def _approach(search: Search, first: Point) -> tuple[list[np.ndarray], float]:
+    """Where one answer for all keeps every rule, rungs from there to the first candidate, and the chance of a pass.
+
+    That is for a pass that is likely anyway, or a goal by which the rules alone say where the cut-off falls.
+    """
+    family, chance = search.family, first.forecast.chance
+    pulls = {pull_of(rule) for rule in search.constraints}
+    wanted = 0.5 < chance < 0.99 or (family.extreme is not None and not search.is_slack)
+    if not wanted or pulls not in ({1}, {-1}) or len(first.weights) > 1 or family.draws or not family.sweep():
+        return [], chance
+    sign, scores = pulls.pop() or 0, (first.weights @ family.design)[0]
+    against, constant = -sign * scores[sign * scores <= 0], search.judge(np.full(len(scores), float(sign > 0)))
+    is_sure = (constant.uppers <= 0).all()
+    if not is_sure and search.data.rows.units is not None:
+        # One large unit among the candidate rows can make the margin seem far wider than it will be.
+        constant = constant.at(replace(search.sizes, safety=_UNITS_DOUBT * search.sizes.safety))
+    if not len(against) or not (constant.uppers <= 0).all():
+        return [], chance
+    shifts = [against.max() + 10 * scores.std() + 1, *np.quantile(against, np.linspace(0.9, 0.03, _APPROACH) ** 1.5)]
+    rungs = [first.weights + sign * shift * np.eye(1, first.weights.size) for shift in shifts]
+    return rungs, 1.0 if is_sure else max(chance, 0.5)
+
+
+def _is_a_line(family: Family) -> bool:
+    """A single cut-off: all its models lie on the way to the boldest."""
+    return family.best.size == 2
+
+
+def _safest(search: Search, first: Point) -> tuple[Point, float]:
+    """Where rungs are cheap they win back any margin, so the ladder starts where a pass is likeliest."""
+    if _is_a_line(search.family):
+        line = [search.assess(weights) for weights in search.family.sweep(fine=True)]
+        passing = [point for point in line if (point.forecast.uppers <= 0).all()]
+        # A handful of rows can make any cut-off look safe. The same answer for all is sure to be, and failing that
+        # the middle of those that look so is furthest from both a broken rule and too few cases to show it.
+        if ends := [point for point in passing if point in (line[0], line[-1])]:
+            return ends[0], 1.0
+        if passing:
+            return passing[len(passing) // 2], max(point.forecast.chance for point in passing)
+    safest = replace(search, price=ANY_PRICE).run()
+    start = safest if safest.forecast.chance >= max(first.forecast.chance, 0.5) else first
+    return start, start.forecast.chance
+
+
+def _two_ladders(search: Search, start: Point, goal: np.ndarray, most: int) -> TwoLadders | None:
+    """Each end of the band of review moves inward, as far as its middle. None unless the rules keep the ends apart."""
+    ends, first = [_end_of(rule) for rule in search.constraints], with_lean(start.weights)
+    centre = search.family.design.mean(axis=1)
+    half, wanted = float((first[0] - first[1]) @ centre), (goal - start.weights) @ centre * [1, -1]
+    if None in ends or most < 3 or wanted.sum() <= 0 or half < wanted.max() / 2:
+        return None
+    rungs = []
+    for row, sign in ((1, 1), (2, -1)):
+        # The limit is likelier to be near, so where rungs are few the first steps are the shortest.
+        for step in half * np.linspace(0, 1, (most + 1) // 2)[1:] ** (1 if most > _MANY else 2):
+            rungs.append(first.copy())
+            rungs[-1][row, 0] += sign * step
+    return TwoLadders([first, *rungs], start.forecast.chance, len(rungs) // 2, [end or 0 for end in ends])
+
+
+def _end_of(rule: Constraint) -> int | None:
+    """See `TwoLadders.ends`. None for a rule that reads both ends in any other way."""
+    for end, answer in ((1, rule.vocabulary.classes[1]), (2, rule.vocabulary.classes[0])):
+        if all(reads_only(leaf, answer) for leaf in rule.leaves):
+            return end
+    limits_review = (
+        leaf.measure.name == "REVIEW" and sides is Sides.UPPER and not follows_model(leaf.measure.where)
+        for leaf, sides in rule.plan.leaves.items()
+        if leaf.view != "current"
+    )
+    return 0 if all(limits_review) else None
