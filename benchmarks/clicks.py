@@ -30,7 +30,7 @@ def time_clicks(rows: int) -> None:
         "split the rows (once)": lambda: app.button("Next: Rules").click(),
         "draw the Rules page": lambda: app.switch_page(str(Step.RULES.script)),
         "open a template (once)": lambda: app.button("template-equal-error").click(),
-        "change the limit": lambda: app.number_input("limit").set_value(0.2),
+        "change the limit": lambda: app.text_input("limit").set_value("0.2"),
         "add the rule": lambda: app.button("save").click(),
     }
     for name, act in steps.items():

@@ -16,6 +16,7 @@ _HOMES = {
     "read_table": "data.reading.files",
     "load_model": "models.loading",
     "InputError": "errors",
+    "UnseenValuesWarning": "errors",
     "Rule": "qsa.settings",
     "Result": "qsa.results",
     "Estimator": "rules.vocabulary",

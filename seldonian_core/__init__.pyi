@@ -8,6 +8,7 @@ from pandas import DataFrame
 from seldonian_core import estimators
 from seldonian_core.data.reading.files import read_table as read_table
 from seldonian_core.errors import InputError as InputError
+from seldonian_core.errors import UnseenValuesWarning as UnseenValuesWarning
 from seldonian_core.estimators import NoSolutionFound as NoSolutionFound
 from seldonian_core.explain.outlook import Outlook
 from seldonian_core.models.loading import load_model as load_model
@@ -30,6 +31,7 @@ def train(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+    types: Mapping[str, str] | None = None,
     positive: str | bool | int | float | None = None,
     current: str | Model | None = None,
     objective: str | None = None,
@@ -40,6 +42,7 @@ def train(
     candidates: int | None = None,
     tries: int = 1,
     seed: int | None = None,
+    exclude: str | Sequence[str] = (),
     model: str = "linear",
     randomised: bool = False,
     select: float | None = None,
@@ -71,6 +74,8 @@ def train(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
+    types
+        A column's type, where it was not understood: number, category, date or identifier.
     positive
         Which of two classes is the yes, where their names do not say.
     current
@@ -82,8 +87,8 @@ def train(
     cap
         An amount above this counts as this, so that a heavy tail can be bounded.
     inputs
-        The columns that the model may use. By default, all but identifiers, those with a role and those that rules
-        group by.
+        The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
+        those that rules group by.
     share
         The share of candidate rows. By default it is chosen for the problem.
     candidates
@@ -92,6 +97,8 @@ def train(
         How many attempts to plan on the same safety rows, which then share delta.
     seed
         A seed for the split, which is mixed with the table's hash.
+    exclude
+        Columns that the model must not use.
     model
         The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
     randomised
@@ -125,6 +132,7 @@ def rehearse(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+    types: Mapping[str, str] | None = None,
     positive: str | bool | int | float | None = None,
     current: str | Model | None = None,
     objective: str | None = None,
@@ -135,6 +143,7 @@ def rehearse(
     candidates: int | None = None,
     tries: int = 1,
     seed: int | None = None,
+    exclude: str | Sequence[str] = (),
     model: str = "linear",
     randomised: bool = False,
     select: float | None = None,
@@ -166,6 +175,8 @@ def rehearse(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
+    types
+        A column's type, where it was not understood: number, category, date or identifier.
     positive
         Which of two classes is the yes, where their names do not say.
     current
@@ -177,8 +188,8 @@ def rehearse(
     cap
         An amount above this counts as this, so that a heavy tail can be bounded.
     inputs
-        The columns that the model may use. By default, all but identifiers, those with a role and those that rules
-        group by.
+        The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
+        those that rules group by.
     share
         The share of candidate rows. By default it is chosen for the problem.
     candidates
@@ -187,6 +198,8 @@ def rehearse(
         How many attempts to plan on the same safety rows, which then share delta.
     seed
         A seed for the split, which is mixed with the table's hash.
+    exclude
+        Columns that the model must not use.
     model
         The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
     randomised
@@ -221,6 +234,7 @@ def audit(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+    types: Mapping[str, str] | None = None,
     positive: str | bool | int | float | None = None,
     current: str | Model | None = None,
     objective: str | None = None,
@@ -260,6 +274,8 @@ def audit(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
+    types
+        A column's type, where it was not understood: number, category, date or identifier.
     positive
         Which of two classes is the yes, where their names do not say.
     current
@@ -303,6 +319,7 @@ def train_policy(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+    types: Mapping[str, str] | None = None,
     share: float | None = None,
     candidates: int | None = None,
     tries: int = 1,
@@ -346,6 +363,8 @@ def train_policy(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
+    types
+        A column's type, where it was not understood: number, category, date or identifier.
     share
         The share of candidate rows. By default it is chosen for the problem.
     candidates
@@ -439,6 +458,7 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
         weight: str | None = None,
         time: str | None = None,
         ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+        types: Mapping[str, str] | None = None,
         positive: str | bool | int | float | None = None,
         current: str | Model | None = None,
         objective: str | None = None,
@@ -447,6 +467,7 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
         share: float | None = None,
         candidates: int | None = None,
         tries: int = 1,
+        exclude: str | Sequence[str] = (),
         model: str = "linear",
         randomised: bool = False,
         select: float | None = None,
@@ -478,6 +499,8 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
             A column of dates or numbers; the test is on the latest period.
         ranges
             The lowest and highest value that a column could ever have; of a unit, its rows.
+        types
+            A column's type, where it was not understood: number, category, date or identifier.
         positive
             Which of two classes is the yes, where their names do not say.
         current
@@ -487,14 +510,16 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
         costs
             The cost of a false positive (fp) and of a false negative (fn); each is a number or a column.
         inputs
-            The columns that the model may use. By default, all but identifiers, those with a role and those that rules
-            group by.
+            The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
+            those that rules group by.
         share
             The share of candidate rows. By default it is chosen for the problem.
         candidates
             How many candidates to test in turn.
         tries
             How many attempts to plan on the same safety rows, which then share delta.
+        exclude
+            Columns that the model must not use.
         model
             The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
         randomised
@@ -527,6 +552,7 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
         weight: str | None = None,
         time: str | None = None,
         ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+        types: Mapping[str, str] | None = None,
         current: str | Model | None = None,
         objective: str | None = None,
         cap: float | None = None,
@@ -534,6 +560,7 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
         share: float | None = None,
         candidates: int | None = None,
         tries: int = 1,
+        exclude: str | Sequence[str] = (),
         model: str = "linear",
     ) -> None:
         """Rules name columns of X; an array's are x0, x1 and so on.
@@ -563,6 +590,8 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
             A column of dates or numbers; the test is on the latest period.
         ranges
             The lowest and highest value that a column could ever have; of a unit, its rows.
+        types
+            A column's type, where it was not understood: number, category, date or identifier.
         current
             A column of today's predictions. A saved model can give them.
         objective
@@ -570,14 +599,16 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
         cap
             An amount above this counts as this, so that a heavy tail can be bounded.
         inputs
-            The columns that the model may use. By default, all but identifiers, those with a role and those that rules
-            group by.
+            The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
+            those that rules group by.
         share
             The share of candidate rows. By default it is chosen for the problem.
         candidates
             How many candidates to test in turn.
         tries
             How many attempts to plan on the same safety rows, which then share delta.
+        exclude
+            Columns that the model must not use.
         model
             The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
         """

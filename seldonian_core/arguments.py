@@ -27,6 +27,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _WIDER: dict[str, tuple[Any, str]] = {
     "rules": (Rules, ""),
     "inputs": (str | Sequence[str] | None, ""),
+    "exclude": (str | Sequence[str], ""),
+    "types": (Mapping[str, str] | None, ""),
     "unit": (str | Literal[False] | None, " False says that the rows are independent."),
     "current": (str | Model | None, " A saved model can give them."),
     "costs": (Mapping[str, float | str] | None, ""),
@@ -164,6 +166,8 @@ def _function(name: str, variable: Any) -> Estimator | OwnInterval:
 _READERS: dict[str, Callable[[Any], Any]] = {
     "rules": lambda rules: tuple(map(_rule, _several(rules, "rules"))),
     "inputs": lambda inputs: tuple(map(str, _several(inputs, "inputs"))),
+    "exclude": lambda names: tuple(map(str, _several(names, "exclude"))),
+    "types": lambda types: {name: str(kind) for name, kind in _named(types, "types").items()},
     "ranges": lambda ranges: {name: _range(ends, name) for name, ends in _named(ranges, "ranges").items()},
     "action_range": lambda ends: _range(ends, "the action"),
     "costs": lambda costs: {

@@ -1,7 +1,10 @@
 """The `seldonian-studio` command: it opens the app, or does the same work without it."""
 
 import gc
+import io
+import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +12,8 @@ from pathlib import Path
 from seldonian_core.commands.options import build_parser
 from seldonian_core.errors import InputError
 
-BAD_INPUT = 2
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+_AGAIN = "You can run the same command again: a repeat spends no more rows."
 
 
 def app_file() -> Path:
@@ -31,26 +35,47 @@ def open_app(port: int | None, browser: bool) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = build_parser().parse_args(arguments)
     if options.command is None:
         return open_app(options.port, not options.no_browser)
     # Most of a short run is imports, whose objects the collector would go over many times for nothing.
     gc.set_threshold(50_000)
     try:
-        if options.command in ("predict", "recheck"):
-            from seldonian_core.commands import using
-
-            return (using.predict if options.command == "predict" else using.recheck)(options)
-        if options.command == "run" and (options.new_data or options.data.lower().endswith(".seldonian")):
-            from seldonian_core.commands.projects import run_project
-
-            return run_project(options)
-        from seldonian_core.commands.running import run
-
-        return run(options)
+        status = _command(options)
+        sys.stdout.flush()
+        return status
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return BAD_INPUT
+        return _stop(BAD_INPUT, str(error))
+    except KeyboardInterrupt:
+        return _stop(INTERRUPTED, f"Stopped. {_AGAIN}")
+    except OSError as error:
+        # Python flushes the output again as it exits, and would report the same failure with a traceback.
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = PIPE_CLOSED if isinstance(error, BrokenPipeError) else BAD_INPUT
+        return _stop(status, f"The output was cut short: {error.strerror or error}. {_AGAIN}")
+
+
+def _command(options: Namespace) -> int:
+    if options.command in ("predict", "recheck"):
+        from seldonian_core.commands import using
+
+        return (using.predict if options.command == "predict" else using.recheck)(options)
+    if options.command == "run" and (options.new_data or options.data.lower().endswith(".seldonian")):
+        from seldonian_core.commands.projects import run_project
+
+        return run_project(options)
+    from seldonian_core.commands.running import run
+
+    return run(options)
+
+
+def _stop(status: int, message: str) -> int:
+    with suppress(OSError):
+        print(f"error: {message}", file=sys.stderr)
+    return status
 
 
 if __name__ == "__main__":

@@ -124,7 +124,10 @@ class _Seldonian(BaseEstimator):
 
     def _frame(self, X: Any, y: Any = "no_validation", reset: bool = False) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
-            values = check_array(X, dtype=None, ensure_all_finite="allow-nan", estimator=self)
+            # NumPy would turn the numbers of a list that also has text into text.
+            values = check_array(
+                X, dtype=object if isinstance(X, list | tuple) else None, ensure_all_finite="allow-nan", estimator=self
+            )
             # Tables of other libraries have column names too.
             X = X if hasattr(X, "columns") else values
         else:

@@ -11,10 +11,10 @@ from seldonian_core.qsa.settings import abouts
 _STATUS = "Exit status: 0 certified, 2 bad input, 3 No Solution Found, 4 exploratory (the safety rows were spent)."
 
 
-def _named(text: str) -> tuple[str, str]:
+def _named(text: str, form: str = "NAME=FORMULA") -> tuple[str, str]:
     name, sign, value = text.partition("=")
     if not sign or not name.strip():
-        raise argparse.ArgumentTypeError(f'write NAME=FORMULA, not "{text}"')
+        raise argparse.ArgumentTypeError(f'write {form}, not "{text}"')
     return name.strip(), value
 
 
@@ -59,6 +59,7 @@ _BY_OPTION: dict[str, dict[str, Any]] = {
     "--prediction": {"required": True, "metavar": "COLUMN"},
     "--positive": {"metavar": "VALUE"},
     "--range": {"action": "append", "type": _range, "metavar": "COLUMN=LOW:HIGH"},
+    "--type": {"action": "append", "type": partial(_named, form="COLUMN=TYPE"), "metavar": "COLUMN=TYPE"},
     "--formula": {"action": "append", "type": _named, "metavar": "NAME=FORMULA"},
     "--cost-fp": {
         "action": "append",
@@ -77,7 +78,10 @@ _BY_OPTION: dict[str, dict[str, Any]] = {
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading the file").add_argument
-    add("--sheet", help="the sheet of a workbook")
+    add("--sheet", help="the sheet of a workbook, or the file in a zip")
+    add("--names-row", type=int, metavar="N", help="the row of column names, counting from 1; 0 if there is none")
+    add("--skip-rows", type=int, action="append", default=[], metavar="N", help="a row that is no case")
+    add("--keep-rows", type=int, action="append", default=[], metavar="N", help="a case that looks like a total")
     add("--decimal", choices=[".", ","], help="the decimal mark, where the file leaves it open")
     add("--day-first", action=argparse.BooleanOptionalAction, help="whether 01/02/2024 is in February")
     add("--empty", action="append", default=[], metavar="TEXT", help="another spelling of an empty cell")
@@ -132,7 +136,7 @@ def _add_using(commands: Any) -> None:
     recheck = commands.add_parser("recheck", help="test an exported model on newer labelled rows", epilog=_STATUS)
     for parser in (predict, recheck):
         parser.add_argument("model", help="a model.json")
-        parser.add_argument("data", help="a CSV, TSV, xlsx or Parquet file")
+        parser.add_argument("data", help="a table, such as a CSV or a workbook")
     predict.add_argument("--out", metavar="FILE", help="write the CSV there, in place of printing it")
     predict.add_argument("--drivers", action="store_true", help="add how far each input moved each answer")
     predict.add_argument("--scores", action="store_true", help="add the score behind a yes or no; it is not certified")
@@ -149,12 +153,12 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     commands = parser.add_subparsers(dest="command")
     run = commands.add_parser("run", help="train a model or, with --action, a policy", epilog=_STATUS)
-    run.add_argument("data", help="a CSV, TSV, xlsx or Parquet file, or an exported project (.seldonian)")
+    run.add_argument("data", help="a table, such as a CSV or a workbook, or an exported project (.seldonian)")
     run.add_argument("--data", dest="new_data", metavar="FILE", help="run the project on this table instead")
     run.add_argument("--rehearse", action="store_true", help="report the chance of passing, and spend nothing")
     _add_settings(run, "run")
     audit = commands.add_parser("audit", help="test the rules on a model that exists", epilog=_STATUS)
-    audit.add_argument("data", help="a CSV, TSV, xlsx or Parquet file")
+    audit.add_argument("data", help="a table, such as a CSV or a workbook")
     audit.add_argument("--threshold", type=float, help="a score of at least this is a yes")
     _add_settings(audit, "audit")
     _add_using(commands)

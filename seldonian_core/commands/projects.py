@@ -9,6 +9,8 @@ from seldonian_core.api import Request, start
 from seldonian_core.commands.options import build_parser
 from seldonian_core.commands.running import read_data, run_request
 from seldonian_core.data.limits import MAX_UPLOAD_BYTES
+from seldonian_core.data.meanings import Settled
+from seldonian_core.data.types import conformed_table
 from seldonian_core.errors import InputError
 from seldonian_core.ledger.ledger_file import import_record
 from seldonian_core.project.hand_labels import SAMPLE_COLUMN
@@ -32,7 +34,7 @@ _ALWAYS = {
     "port",
     "no_browser",
 }
-_READING = {"sheet", "decimal", "day_first", "empty", "text", "encoding"}
+_READING = {"sheet", "names_row", "skip_rows", "keep_rows", "decimal", "day_first", "empty", "text", "encoding"}
 
 
 def run_project(options: Namespace) -> int:
@@ -71,7 +73,9 @@ def _job(found: ProjectFile, options: Namespace) -> tuple[pd.DataFrame, CommonSe
     project = add_project(Store.in_memory(), found)
     if options.new_data:
         # Not `load_file`, which drops a setting whose column is gone: a missing unit must stop the run.
-        project.set_table(read_data(options.new_data, options).table, Source(options.new_data, "new data"))
+        like = None if found.table is None else Settled.by(found.table)
+        table = read_data(options.new_data, options, like).table
+        project.set_table(conformed_table(table, like) if like else table, Source(options.new_data, "new data"))
     settings = project.problem.settings if project.state.roles else project.settings
     _check_answered(project, bool(options.independent))
     return project.table, settings

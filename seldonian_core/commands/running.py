@@ -4,14 +4,15 @@ import json
 import runpy
 import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from seldonian_core import api
 from seldonian_core.arguments import read_arguments
 from seldonian_core.commands.options import given_settings
+from seldonian_core.commands.output import result_folder, save_result
 from seldonian_core.commands.printout import rehearsal_json, rehearsal_text, result_text
 from seldonian_core.data.columns import prepare, quoted
+from seldonian_core.data.meanings import Settled
 from seldonian_core.data.reading.files import ReadTable, read_file
 from seldonian_core.data.reading.options import ReadOptions
 from seldonian_core.errors import InputError
@@ -20,16 +21,19 @@ from seldonian_core.jobs.catalogue import job_of
 from seldonian_core.project.runs import result_json
 from seldonian_core.project.store import Store
 from seldonian_core.project.workflow import open_ledger
-from seldonian_core.qsa.results import Result
 from seldonian_core.qsa.settings import Rule
 from seldonian_core.rules.vocabulary import Estimator, OwnInterval
 
 EXIT_STATUS = {"certified": 0, "no_solution": 3, "exploratory": 4}
 
 
-def read_data(path: str, options: Namespace, keep_typed: bool = False) -> ReadTable:
-    how = ReadOptions(options.decimal, options.day_first, tuple(options.empty), tuple(options.text), options.encoding)
-    reading = read_file(path, options.sheet, how, keep_typed=keep_typed)
+def read_data(path: str, options: Namespace, like: Settled | None = None, keep_typed: bool = False) -> ReadTable:
+    # Codes keep their spelling only if they are never taken for numbers.
+    codes = [name for name, kind in getattr(options, "types", None) or () if kind == "category"]
+    words = (tuple(options.empty), (*options.text, *codes), options.encoding)
+    rows = (options.names_row, tuple(options.skip_rows), tuple(options.keep_rows))
+    how = ReadOptions(options.decimal, options.day_first, *words, *rows)
+    reading = read_file(path, options.sheet, how, like=like, keep_typed=keep_typed)
     for note in reading.notes:
         print(f"note: {note}", file=sys.stderr)
     return reading
@@ -49,7 +53,7 @@ def run(options: Namespace) -> int:
 
 
 def run_request(asked: api.Request, options: Namespace) -> int:
-    folder = _out_folder(options.out)
+    folder = result_folder(options)
     workflow = api.start(asked, open_ledger(Store(), asked.table, asked.settings, options.includes_earlier))
     if workflow.question:
         raise InputError(f"{workflow.question.text} Add --same-rows if it does, or --new-sample if it does not.")
@@ -64,39 +68,10 @@ def run_request(asked: api.Request, options: Namespace) -> int:
     result = workflow.certify()
     if getattr(options, "accept_nearest", False):
         result = result.nearest or result
-    print(json.dumps(result_json(result), indent=1, allow_nan=False) if options.json else result_text(result))
     if folder is not None:
-        _write(result, folder, rechecked=options.command == "recheck")
+        save_result(result, folder, rechecked=options.command == "recheck")
+    print(json.dumps(result_json(result), indent=1, allow_nan=False) if options.json else result_text(result))
     return EXIT_STATUS[result.status]
-
-
-def _out_folder(name: str | None) -> Path | None:
-    """It is made before any row is spent, so that a mistyped folder costs nothing."""
-    try:
-        if name is not None:
-            Path(name).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f'Cannot write to "{name}": {error.strerror}.') from error
-    return None if name is None else Path(name)
-
-
-def _write(result: Result, folder: Path, rechecked: bool) -> None:
-    """A re-check leaves the model and its own report as they are."""
-    from seldonian_core.report.page import report_html
-
-    model = folder / "model.json"
-    try:
-        (folder / ("recheck.html" if rechecked else "report.html")).write_text(report_html(result), encoding="utf-8")
-        if result.model is not None:
-            result.model.save(model)
-        elif model.exists() and not rechecked:
-            # An earlier run's model must neither be lost nor sit beside this report as if it were this run's.
-            kept = next(path for n in range(1, 10_000) if not (path := folder / f"model.earlier-{n}.json").exists())
-            print(f"note: An earlier run's model is now {model.rename(kept)}.", file=sys.stderr)
-    except OSError as error:
-        raise InputError(
-            f'Cannot write to "{folder}": {error.strerror}. Run the same command with another --out.'
-        ) from error
 
 
 def _arguments(options: Namespace) -> dict[str, Any]:

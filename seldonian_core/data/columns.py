@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -16,9 +16,11 @@ from seldonian_core.data.limits import check_size
 from seldonian_core.errors import InputError
 
 Kind = Literal["number", "category", "date"]
+Values: TypeAlias = np.ndarray | pd.Categorical
 
 LARGEST_EXACT_INTEGER = 2**53
 DATE_TYPE = np.dtype("datetime64[us]")
+ANSWERS = dict.fromkeys(["0", "false", "f", "no", "n"], 0) | dict.fromkeys(["1", "true", "t", "yes", "y"], 1)
 _PLAIN_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -43,13 +45,18 @@ def plain_value(value: Any) -> Any:
 
 
 def text_key(value: object) -> str:
-    """The key under which spellings of one value meet: `Male` and `MALE `, or 1, 1.0 and "1". "01" stays apart."""
+    """The key under which spellings of one value meet: `Male` and `MALE `, or 1, 1.0 and "1". "1.10" is not "1.1"."""
     text = spelling(value)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_FULL_WIDTH).casefold())
-    if "." in text and _PLAIN_DECIMAL.fullmatch(text):
-        text = text.rstrip("0").rstrip(".")
-    return "0" if text == "-0" else text.lower()
+    return text.lower()
+
+
+def number_key(key: str) -> str:
+    """The key under which spellings of one number meet, such as "1.10" and "1.1". "01" stays apart."""
+    if "." in key and _PLAIN_DECIMAL.fullmatch(key):
+        key = key.rstrip("0").rstrip(".")
+    return "0" if key == "-0" else key
 
 
 def key_digest(key: str) -> int:
@@ -130,7 +137,9 @@ def prepare(frame: pd.DataFrame) -> pd.DataFrame:
     """Any table in the internal form. Columns that are in that form already are shared, not copied."""
     names = column_names(frame)
     columns = {name: prepare_column(series, name) for name, (_, series) in zip(names, frame.items(), strict=True)}
-    return pd.DataFrame(columns, copy=False)
+    prepared = pd.DataFrame(columns, copy=False)
+    prepared.attrs = frame.attrs
+    return prepared
 
 
 def prepare_column(series: pd.Series, name: str) -> np.ndarray | pd.Categorical:
@@ -238,18 +247,16 @@ def as_numbers(values: np.ndarray | pd.Categorical, name: str) -> np.ndarray:
     return parsed
 
 
-def as_days(values: np.ndarray | pd.Categorical, name: str) -> np.ndarray:
-    """A prepared column that must hold dates, as days since 1970. Text is read only in the unambiguous ISO form."""
-    if isinstance(values, pd.Categorical):
-        parsed = pd.to_datetime(values.categories, format="ISO8601", errors="coerce", utc=True).tz_localize(None)
-        dates = np.append(parsed.to_numpy(DATE_TYPE), np.datetime64("NaT", "us"))[values.codes]
-        refuse_strays(values, np.isnat(dates), name, "dates such as 2024-01-31")
-    elif values.dtype.kind == "M":
-        dates = values
-    else:
-        refuse_strays(values, np.ones(len(values), bool), name, "dates such as 2024-01-31")
-        return values
+def as_days(dates: np.ndarray) -> np.ndarray:
+    """Days since 1970."""
     return (dates - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+
+
+def few_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """Rows to be sent to a page. Each column of categories would take the whole table's list with it."""
+    return frame.astype(
+        {name: "string" for name, kind in frame.dtypes.items() if isinstance(kind, pd.CategoricalDtype)}
+    )
 
 
 def refuse_strays(values: np.ndarray | pd.Categorical, unread: np.ndarray, name: str, expected: str) -> None:

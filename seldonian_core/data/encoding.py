@@ -1,17 +1,19 @@
 """Turns a table's input columns into the matrix that models read. It is fitted on candidate rows only."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import column_names, find_column, listed, prepare_column, quoted
-from seldonian_core.data.features import CategoryFeature, Feature, NumberFeature, Surprise, Values
+from seldonian_core.data.columns import Values, column_names, find_column, listed, prepare_column, quoted
+from seldonian_core.data.features import CategoryFeature, Feature, NumberFeature, Surprise
 from seldonian_core.data.limits import MAX_CATEGORIES_PER_INPUT, MAX_ENCODED_CELLS, MAX_ENCODED_WIDTH
+from seldonian_core.data.meanings import Habits, Meaning
 from seldonian_core.data.saved import checked
+from seldonian_core.data.types import conformed
 from seldonian_core.errors import InputError
 
 _DAMAGED = "The saved description of the model's inputs is damaged. Export the model again."
@@ -20,6 +22,7 @@ _DAMAGED = "The saved description of the model's inputs is damaged. Export the m
 class _Saved(msgspec.Struct):
     features: tuple[Feature, ...]
     unused: tuple[str, ...]
+    habits: Habits = Habits()
 
     def __post_init__(self) -> None:
         widths = [len(feature.names) for feature in self.features]
@@ -33,10 +36,13 @@ class Encoder:
 
     features: tuple[Feature, ...]
     unused: tuple[str, ...] = ()
+    habits: Habits = field(default_factory=Habits)
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, inputs: Sequence[str]) -> "Encoder":
+    def fit(cls, frame: pd.DataFrame, inputs: Sequence[str], codes: Collection[str] = ()) -> "Encoder":
+        """`codes` are columns whose numbers stand for categories."""
         columns = dict(zip(inputs, _columns(frame, inputs), strict=True))
+        columns |= {name: Meaning("category").respelt(columns[name], name) for name in codes if name in columns}
         widest = min(MAX_ENCODED_WIDTH, MAX_ENCODED_CELLS // max(len(frame), 1))
         most = MAX_CATEGORIES_PER_INPUT
         while most:
@@ -48,7 +54,7 @@ class Encoder:
             ]
             if sum(len(feature.names) for feature in features) <= widest:
                 unused = tuple(feature.column for feature in features if not feature.names)
-                return cls(tuple(feature for feature in features if feature.names), unused)
+                return cls(tuple(feature for feature in features if feature.names), unused, Habits.of(frame))
             most = most * 2 // 3
         raise InputError(
             f"These {len(columns):,} inputs need more than the {widest:,} model columns that are allowed for a table "
@@ -79,10 +85,10 @@ class Encoder:
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
         """The encoded rows of any table that has the input columns, in Fortran order."""
-        columns = _columns(frame, self.inputs)
+        columns = self._read(frame)
         out = np.empty((len(frame), len(self.names)), order="F")
         start = 0
-        for feature, values in zip(self.features, columns, strict=True):
+        for feature, values in columns:
             stop = start + len(feature.names)
             feature.write(values, out[:, start:stop])
             start = stop
@@ -90,25 +96,29 @@ class Encoder:
 
     def surprises(self, frame: pd.DataFrame) -> list[Surprise]:
         """The inputs that have unseen categories, blanks, or values far outside the candidate rows' range."""
-        columns = zip(self.features, _columns(frame, self.inputs), strict=True)
-        found = [feature.surprise(values) for feature, values in columns]
+        found = [feature.surprise(values) for feature, values in self._read(frame)]
         return [surprise for surprise in found if surprise.unseen or surprise.blank or surprise.outside]
 
     def drift(self, frame: pd.DataFrame) -> dict[str, float]:
         """How far each input has moved from the candidate rows, in standard deviations, furthest first."""
-        columns = zip(self.features, _columns(frame, self.inputs), strict=True)
-        moved = {feature.column: feature.drift(values) for feature, values in columns}
+        moved = {feature.column: feature.drift(values) for feature, values in self._read(frame)}
         return dict(sorted(moved.items(), key=lambda pair: -pair[1]))
+
+    def _read(self, frame: pd.DataFrame) -> Iterator[tuple[Feature, Values]]:
+        """Each input of any table, as it was understood in training."""
+        columns = zip(self.features, _columns(frame, self.inputs), strict=True)
+        return ((own, conformed(values, own.column, own.meaning, self.habits)) for own, values in columns)
 
     def to_json(self) -> dict[str, Any]:
         # The column stays first, since a report names its model by a hash of the file's bytes.
         features = [{"column": feature.column} | msgspec.to_builtins(feature) for feature in self.features]
-        return {"features": features, "unused": list(self.unused)}
+        habits = msgspec.to_builtins(self.habits)
+        return {"features": features, "unused": list(self.unused)} | ({"habits": habits} if habits else {})
 
     @classmethod
     def from_json(cls, saved: object) -> "Encoder":
         read = checked(saved, _Saved, _DAMAGED)
-        return cls(read.features, read.unused)
+        return cls(read.features, read.unused, read.habits)
 
 
 def _columns(frame: pd.DataFrame, inputs: Sequence[str]) -> Iterator[Values]:

@@ -1,19 +1,18 @@
-"""How one input column becomes columns of numbers."""
+"""How one input column becomes columns of numbers. A feature is given values that conform to its `meaning`."""
 
 import math
 import sys
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, TypeAlias
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from msgspec import Meta, Struct
 
-from seldonian_core.data.columns import as_days, as_numbers, key_digest, keyed, quoted, text_key
+from seldonian_core.data.columns import Values, as_days, listed, quoted, text_key
+from seldonian_core.data.meanings import MARKS_OF_EMPTY, Meaning, hashed
 from seldonian_core.data.saved import Finite
 from seldonian_core.errors import InputError
-
-Values: TypeAlias = np.ndarray | pd.Categorical
 
 # A category seen fewer times than this gives a weight that is mostly noise.
 FEWEST_ROWS_PER_CATEGORY = 5
@@ -22,12 +21,23 @@ FAR_OUTSIDE = 0.5
 
 @dataclass(frozen=True)
 class Surprise:
-    """How many cells of one input are unlike the candidate rows."""
+    """How many cells of one input are unlike the candidate rows. `values` has a few of the unseen ones."""
 
     column: str
     unseen: int = 0
     blank: int = 0
     outside: int = 0
+    values: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        found = (
+            (self.unseen, f"a category that the model never saw, such as {listed(self.values)}. It counts as average"),
+            (self.outside, "a value far outside the range that the model learnt from"),
+            (self.blank, "an empty cell"),
+        )
+        name = quoted(self.column)
+        return [f"{name}: {rows:,} {'row has' if rows == 1 else 'rows have'} {what}." for rows, what in found if rows]
 
 
 def share_shift(before: Any, after: Any) -> float:
@@ -53,7 +63,7 @@ class NumberFeature(Struct, frozen=True, tag_field="kind", tag="number"):
 
     @staticmethod
     def fit(column: str, values: np.ndarray) -> "NumberFeature":
-        kind, numbers = (DateFeature, as_days(values, column)) if values.dtype.kind == "M" else (NumberFeature, values)
+        kind, numbers = DateFeature if values.dtype.kind == "M" else NumberFeature, _numbers(values)
         blank = np.isnan(numbers)
         known = numbers[~blank] if blank.any() else numbers
         if not len(known):
@@ -64,6 +74,10 @@ class NumberFeature(Struct, frozen=True, tag_field="kind", tag="number"):
         if not math.isfinite(scale):
             raise InputError(f"Column {quoted(column)} holds numbers too large to work with. Use a larger unit.")
         return kind(column, mean, scale, low, high, 1 - len(known) / len(numbers))
+
+    @property
+    def meaning(self) -> Meaning:
+        return Meaning("date") if self.is_date else Meaning("number", yes_no={self.low, self.high} <= {0, 1})
 
     @property
     def names(self) -> list[str]:
@@ -80,7 +94,7 @@ class NumberFeature(Struct, frozen=True, tag_field="kind", tag="number"):
         ]
 
     def write(self, values: Values, out: np.ndarray) -> None:
-        numbers = self._numbers(values)
+        numbers = _numbers(values)
         blank = np.isnan(numbers)
         if self.scale > 0:
             standard = np.subtract(numbers, self.mean, out=out[:, 0])
@@ -90,20 +104,17 @@ class NumberFeature(Struct, frozen=True, tag_field="kind", tag="number"):
             np.subtract(blank, self.blank_share, out=out[:, -1])
 
     def surprise(self, values: Values) -> Surprise:
-        numbers = self._numbers(values)
+        numbers = _numbers(values)
         slack = FAR_OUTSIDE * (self.high - self.low)
         outside = (numbers < self.low - slack) | (numbers > self.high + slack)
         return Surprise(self.column, blank=int(np.isnan(numbers).sum()), outside=int(outside.sum()))
 
     def drift(self, values: Values) -> float:
         """How far the mean, or the share of blanks, has moved from the candidate rows', in standard deviations."""
-        numbers = self._numbers(values)
+        numbers = _numbers(values)
         known = numbers[~np.isnan(numbers)]
         moved = abs(float(known.mean()) - self.mean) / self.scale if len(known) and self.scale else 0.0
         return max(moved, share_shift(self.blank_share, 1 - len(known) / len(numbers)))
-
-    def _numbers(self, values: Values) -> np.ndarray:
-        return (as_days if self.is_date else as_numbers)(values, self.column)
 
 
 class DateFeature(NumberFeature, frozen=True, tag="date"):
@@ -129,17 +140,25 @@ class CategoryFeature(Struct, frozen=True, tag_field="kind", tag="category"):
     @classmethod
     def fit(cls, column: str, values: pd.Categorical, most: int) -> "CategoryFeature":
         counts = np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)
-        blanks, counts = counts[0], counts[1:]
+        blanks, counts, texts = counts[0], counts[1:], values.categories.to_numpy()
+        # Readers differ on whether "NA" is a value or an empty cell, so the two must never give different answers.
+        marks = [place for place in np.flatnonzero(counts).tolist() if texts[place].lower() in MARKS_OF_EMPTY]
+        if blanks or len(marks) > 1 or any(_is_rare(counts, place, most) for place in marks):
+            blanks += counts[marks].sum()
+            counts[marks] = 0
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         kept = min(most, int((counts >= FEWEST_ROWS_PER_CATEGORY).sum()))
         if len(order) == kept + 1 and kept < most:
             kept += 1
         if not kept and not blanks:
             return cls(column, (), (), (0.0, 0.0))
-        texts = values.categories.to_numpy()
-        rare = sorted(_hashed(text_key(text)) for text in texts[order[kept:]])
+        rare = sorted(hashed(text_key(text)) for text in texts[order[kept:]])
         shares = np.array([*counts[order[:kept]], counts[order[kept:]].sum(), blanks]) / len(values)
         return cls(column, tuple(texts[order[:kept]]), tuple(rare), tuple(shares.tolist()))
+
+    @property
+    def meaning(self) -> Meaning:
+        return Meaning("category", self.common, self.rare)
 
     @property
     def names(self) -> list[str]:
@@ -162,7 +181,9 @@ class CategoryFeature(Struct, frozen=True, tag_field="kind", tag="category"):
 
     def surprise(self, values: Values) -> Surprise:
         codes, levels = self._levels(values)
-        return Surprise(self.column, unseen=int((levels[codes] < 0).sum()), blank=int((codes < 0).sum()))
+        unseen, blank = levels[codes] < 0, levels[codes] == len(self.shares) - 1
+        examples = tuple(pd.Categorical(values[unseen]).unique()[:3])
+        return Surprise(self.column, int(unseen.sum()), int(blank.sum()), values=examples)
 
     def drift(self, values: Values) -> float:
         """That of the level whose share has moved most. Unseen values count as rare ones."""
@@ -175,18 +196,20 @@ class CategoryFeature(Struct, frozen=True, tag_field="kind", tag="category"):
 
     def _levels(self, values: Values) -> tuple[np.ndarray, np.ndarray]:
         """Each row's code, and each code's level (-1 if unseen). The last code is blank."""
-        codes, keys = keyed(values)
+        assert isinstance(values, pd.Categorical)
         places = {text_key(text): level for level, text in enumerate(self.common)}
-        if not isinstance(values, pd.Categorical):
-            # A file in which every code looks like a number may have lost their leading zeros.
-            places = {key.lstrip("0") or "0": level for key, level in places.items() if key.isdigit()} | places
-        rare, pool = set(self.rare), len(self.common)
-        levels = [places[key] if key in places else pool if _hashed(key) in rare else -1 for key in keys]
-        return codes, np.array([*levels, pool + 1])
+        rare, pool, keys = set(self.rare), len(self.common), map(text_key, values.categories)
+        marks = [] if self.shares[-1] else [level for key, level in places.items() if key in MARKS_OF_EMPTY]
+        levels = [places[key] if key in places else pool if hashed(key) in rare else -1 for key in keys]
+        return values.codes, np.array([*levels, marks[0] if marks else pool + 1])
 
 
 Feature = NumberFeature | DateFeature | CategoryFeature
 
 
-def _hashed(key: str) -> str:
-    return f"{key_digest(key):016x}"
+def _numbers(values: Values) -> np.ndarray:
+    return as_days(values) if values.dtype.kind == "M" else values
+
+
+def _is_rare(counts: np.ndarray, place: int, most: int) -> bool:
+    return bool(counts[place] < FEWEST_ROWS_PER_CATEGORY or (counts >= counts[place]).sum() > most)

@@ -32,7 +32,7 @@ def giveaways(candidate_frame: pd.DataFrame, target: Target) -> list[str]:
 def _least_error(series: pd.Series, outcomes: np.ndarray) -> float:
     if column_kind(series) == "category":
         return _held_out_error(series.array.codes.astype(np.intp) + 1, outcomes)
-    values = as_days(series.to_numpy(), series.name) if column_kind(series) == "date" else series.to_numpy()
+    values = as_days(series.to_numpy()) if column_kind(series) == "date" else series.to_numpy()
     blank = np.isnan(values)
     by_blank = _held_out_error(blank.astype(np.intp), outcomes)
     if blank.mean() > 0.99:

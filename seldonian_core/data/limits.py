@@ -20,6 +20,13 @@ MAX_ENCODED_WIDTH = 500
 MAX_ENCODED_CELLS = 250_000_000
 
 
+def check_unpacked(size: int, most: int) -> None:
+    if size > most:
+        raise InputError(
+            f"The file unpacks to more than {most >> 20:,} MB, which is the limit. Remove columns that are not needed."
+        )
+
+
 def check_size(rows: int, columns: int) -> None:
     """Refuses a table that is past the limits."""
     if rows > MAX_ROWS:

@@ -59,19 +59,19 @@ def names_an_identifier(name: str) -> bool:
 
 def weight_columns(frame: pd.DataFrame) -> list[str]:
     """Columns named like survey weights. A plain "weight" is more often a measurement."""
-    return [name for name in _named(frame, _WEIGHT) if column_kind(frame[name]) == "number"]
+    return [name for name in named_like(frame, _WEIGHT) if column_kind(frame[name]) == "number"]
 
 
 def time_columns(frame: pd.DataFrame) -> list[str]:
     """Columns that could put the rows in order of time. A date of birth does not."""
-    numbered = [name for name in _named(frame, _TIME) if column_kind(frame[name]) == "number"]
+    numbered = [name for name in named_like(frame, _TIME) if column_kind(frame[name]) == "number"]
     dated = [name for name, series in frame.items() if column_kind(series) == "date"]
     return [name for name in dated + numbered if not re.search(r"birth|\b(dob|born)\b", _words(name))]
 
 
 def group_columns(frame: pd.DataFrame) -> list[str]:
     """Columns named like the groups that fairness rules compare, those that need no bands first."""
-    counts = {name: frame[name].nunique() for name in _named(frame, _GROUP)}
+    counts = {name: frame[name].nunique() for name in named_like(frame, _GROUP)}
     numeric = {name for name in counts if column_kind(frame[name]) == "number"}
     usable = [name for name, count in counts.items() if count > 1 and (count <= MAX_GROUPS or name in numeric)]
     return sorted(usable, key=lambda name: name in numeric and counts[name] > 10)
@@ -80,7 +80,7 @@ def group_columns(frame: pd.DataFrame) -> list[str]:
 def current_columns(frame: pd.DataFrame, target: Target) -> list[str]:
     """Columns named like today's predictions, whose values are of the target's kind."""
     found = []
-    for name in _named(frame, _CURRENT):
+    for name in named_like(frame, _CURRENT):
         words = _words(name)
         # "current balance" is an input, but "current gpa" beside the target "gpa" may be a prediction.
         predicts = re.search(r"pred|decision|forecast|model|hat\b|^(current|today|baseline)$", words)
@@ -100,7 +100,7 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
-def _named(frame: pd.DataFrame, pattern: re.Pattern[str]) -> list[str]:
+def named_like(frame: pd.DataFrame, pattern: re.Pattern[str]) -> list[str]:
     return [name for name in frame.columns if pattern.fullmatch(_words(name))]
 
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import key_digest, keyed, quoted, text_key
+from seldonian_core.data.columns import key_digest, keyed, number_key, quoted, text_key
 from seldonian_core.errors import InputError
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -24,7 +24,7 @@ _BLOCK = 2**15
 def row_hashes(frame: pd.DataFrame, columns: Sequence[str] | None = None) -> np.ndarray:
     """A hash of each row of a prepared table. Equal rows get equal hashes, whatever the order of the columns."""
     names = frame.columns.tolist() if columns is None else list(columns)
-    keys = [text_key(name) for name in names]
+    keys = [number_key(text_key(name)) for name in names]
     total = np.zeros(len(frame), np.uint64)
     for name, key in zip(names, keys, strict=True):
         salt = key_digest(key if keys.count(key) == 1 else name)
@@ -88,7 +88,7 @@ def cell_bits(series: pd.Series) -> np.ndarray:
     """64 bits for each cell of a prepared column, equal where the values are equal."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes, keys = keyed(series.array)
-        return np.array([*map(_key_bits, keys), _BLANK], np.uint64)[codes]
+        return np.array([*map(_key_bits, map(number_key, keys)), _BLANK], np.uint64)[codes]
     values = series.to_numpy()
     # Adding zero turns -0.0 into 0.0.
     bits = values.view(np.uint64).copy() if values.dtype.kind == "M" else (values + 0.0).view(np.uint64)

@@ -10,25 +10,28 @@ import numpy as np
 import pandas as pd
 
 from seldonian_core.data.columns import (
+    ANSWERS,
     as_numbers,
     column_names,
     keyed,
     listed,
+    number_key,
     pick_column,
     plain_value,
     prepare_column,
     quoted,
     refuse_strays,
+    spelling,
     text_key,
 )
 from seldonian_core.data.label import Label
 from seldonian_core.data.limits import MAX_CLASSES
+from seldonian_core.data.meanings import Meaning
 from seldonian_core.data.saved import Finite, checked
 from seldonian_core.errors import InputError
 
 COMPARISONS = {">=": np.greater_equal, ">": np.greater, "<=": np.less_equal, "<": np.less}
 _THRESHOLD = re.compile(r"(>=|<=|>|<)\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*$")
-_ANSWERS = {"0": 0, "false": 0, "no": 0, "n": 0, "1": 1, "true": 1, "yes": 1, "y": 1}
 _POSITIVE = re.compile(
     r"1|true|t|yes|y|good|approved?|accept(ed)?|admit(ted)?|granted|hired?|pass(ed)?|positive|pos|success|eligible"
     r"|high|ja|oui|s[ií]|sim|wahr|vrai"
@@ -64,6 +67,23 @@ class Target:
         ordered = sorted(self.labels, key=float if numbers else text_key)
         return _positive_last(ordered, None, self.column) == self.labels
 
+    @property
+    def meaning(self) -> Meaning:
+        if self.threshold or not self.labels:
+            return Meaning("number")
+        if all(type(label) in (int, float) for label in self.labels):
+            return Meaning("number", yes_no=set(self.labels) == {0, 1})
+        return Meaning("category", tuple(map(spelling, self.labels)))
+
+    def check_varies(self, codes: np.ndarray) -> None:
+        """A model that is trained on one outcome keeps its rules without having learnt anything."""
+        if self.labels and (only := np.fmin.reduce(codes)) == np.fmax.reduce(codes):
+            held = quoted(self.labels[int(only)])
+            what = "is on one side of the threshold in every row" if self.threshold else f"only holds {held}"
+            raise InputError(
+                f"Column {quoted(self.column)} {what}, so there is nothing to predict. Choose another target."
+            )
+
     def codes(self, frame: pd.DataFrame, column: str | None = None) -> np.ndarray:
         """Each row's class index or number, NaN where blank. `column` codes predictions in the same way."""
         series = pick_column(frame, self.column if column is None else column)
@@ -74,8 +94,13 @@ class Target:
         if self.threshold is not None:
             return _threshold_codes(self.threshold, values, name, may_be_answers=name != self.column and bool(column))
         places = {text_key(label): place for place, label in enumerate(self.labels)}
-        if list(places) in (["0", "1"], ["false", "true"], ["no", "yes"]):
-            places = _ANSWERS
+        if (said := [ANSWERS.get(key) for key in places]) in ([0, 1], [1, 0]):
+            # Where the yes is not the positive class, a 1 could mean either.
+            places = (
+                ANSWERS
+                if said == [0, 1]
+                else {word: 1 - own for word, own in ANSWERS.items() if word.isalpha()} | places
+            )
         codes = _look_up(values, places)
         refuse_strays(values, np.isnan(codes), name, f"values of {quoted(self.column)} ({listed(self.labels)})")
         return codes
@@ -121,7 +146,7 @@ def choose_target(frame: pd.DataFrame, target: str, positive: object = None) -> 
         as_numbers(prepare_column(series, series.name), series.name)
         if not math.isfinite(float(written[2])):
             raise InputError(f"The threshold in {quoted(target)} is too large. Use a value that the column can hold.")
-        if positive is not None and _ANSWERS.get(text_key(positive)) != 1:
+        if positive is not None and ANSWERS.get(text_key(positive)) != 1:
             raise InputError(f"Meeting {quoted(target)} is the positive outcome. Turn the comparison round to swap it.")
         return Target(series.name, (False, True), (written[1], float(written[2])))
     series = pick_column(frame, target)
@@ -164,7 +189,7 @@ def _labels(series: pd.Series) -> list[Label]:
             return []
         labels = [int(end) if end.is_integer() else end for end in sorted({low, high}) if not math.isnan(end)]
     if len(labels) == 1 and labels[0] in (0, 1):
-        # A rare outcome may never occur in a table, and is a yes/no outcome all the same.
+        # A rare outcome may never occur in an audited table, and is a yes/no outcome all the same.
         return [False, True] if isinstance(labels[0], bool) else [0, 1]
     if len(labels) < 2:
         held = f"only holds {quoted(labels[0])}" if labels else "is empty"
@@ -184,8 +209,8 @@ def _positive_last(labels: list[Label], positive: object, name: str) -> tuple[La
         first_is_positive = leaning[0] > leaning[1]
     else:
         wanted = text_key(positive)
-        if wanted not in keys and wanted in _ANSWERS:
-            wanted = next((key for key in keys if _ANSWERS.get(key) == _ANSWERS[wanted]), wanted)
+        if wanted not in keys and wanted in ANSWERS:
+            wanted = next((key for key in keys if ANSWERS.get(key) == ANSWERS[wanted]), wanted)
         if wanted not in keys:
             raise InputError(f"Column {quoted(name)} has no value {quoted(positive)}. Choose one of {listed(labels)}.")
         first_is_positive = wanted == keys[0]
@@ -194,7 +219,7 @@ def _positive_last(labels: list[Label], positive: object, name: str) -> tuple[La
 
 def _look_up(values: np.ndarray | pd.Categorical, places: dict[str, int]) -> np.ndarray:
     codes, keys = keyed(values)
-    return np.array([*(places.get(key, np.nan) for key in keys), np.nan])[codes]
+    return np.array([*(places.get(key, places.get(number_key(key), np.nan)) for key in keys), np.nan])[codes]
 
 
 def _threshold_codes(
@@ -203,9 +228,9 @@ def _threshold_codes(
     sign, limit = threshold
     compare = COMPARISONS[sign]
     if may_be_answers and isinstance(values, pd.Categorical):
-        answers = _look_up(values, {key: code for key, code in _ANSWERS.items() if key.isalpha()})
+        answers = _look_up(values, {key: code for key, code in ANSWERS.items() if key.isalpha()})
         if not np.isnan(answers).all():
-            answers = _look_up(values, _ANSWERS)
+            answers = _look_up(values, ANSWERS)
             refuse_strays(values, np.isnan(answers), name, "yes or no")
             return answers
     numbers = as_numbers(values, name)

@@ -22,15 +22,18 @@ _LEAST_INFLATION = 0.1
 _BEYOND_CHANCE = 4.0
 
 
-def grouping_columns(frame: pd.DataFrame, categories: Collection[str] = ()) -> dict[str, Grouping]:
+def grouping_columns(
+    frame: pd.DataFrame, categories: Collection[str] = (), identifiers: Collection[str] = ()
+) -> dict[str, Grouping]:
     """The units, and the clusters: larger groups such as hospitals, which may or may not be those of future cases.
 
     `categories` are columns that the user gave another role, so that only their names can make them units.
+    `identifiers` are those that the user called so.
     """
     found, weights, columns = {}, weight_columns(frame), dict(frame.items())
     cells = [own.array.codes if column_kind(own) == "category" else own.to_numpy() for own in columns.values()]
     for place, (name, series) in enumerate(columns.items()):
-        named = names_an_identifier(name)
+        named = name in identifiers or names_an_identifier(name)
         if name in weights or (name in categories and not named) or not holds_names(series):
             continue
         values, counts = _counts(cells[place])

@@ -1,7 +1,11 @@
-"""Writes the tables that users take away, so that a spreadsheet runs nothing in them."""
+"""Writes what users take away: every file whole or not at all, and tables so that a spreadsheet runs nothing."""
 
 import codecs
 import io
+import os
+import secrets
+import shutil
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +14,26 @@ import pyarrow.csv
 
 _FORMULA = r"^(?:[\t\r\n]|\s*[-=+@＝＋－＠])"
 _SIGNED_NUMBER = r"^[-+]\p{Sc}?[.,]?[0-9][0-9., ]*(?:[eE][-+]?[0-9]+)? ?[%\p{Sc}]?$"
+
+
+def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
+    """What was at `path` stays until all of the content is on the disk."""
+    target = Path(path)
+    if target.exists() and not target.is_file():
+        target.write_bytes(content)  # a device or a pipe cannot be replaced
+        return
+    target = target.resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def to_csv_bytes(frame: pd.DataFrame) -> bytes:

@@ -158,7 +158,10 @@ def _input_changes(problem: Problem) -> Iterator[Change]:
     spare = [
         name
         for name in dict.fromkeys([*grouped, *problem.table.columns])
-        if name not in problem.never_inputs and name not in problem.inputs
+        if name not in problem.never_inputs
+        and name not in problem.inputs
+        and name not in problem.excluded
+        and (name in grouped or name not in problem.protected)
     ]
     for name in spare[:_MOST_INPUTS]:
         yield f"Let the model use {quoted(name)}", {"inputs": (*problem.inputs, name)}

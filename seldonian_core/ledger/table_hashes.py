@@ -16,7 +16,7 @@ import pandas as pd
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from seldonian_core.data.columns import column_kind, find_column, key_digest, text_key
+from seldonian_core.data.columns import column_kind, find_column, key_digest, number_key, text_key
 from seldonian_core.data.roles import identifier_columns
 from seldonian_core.data.split import cell_bits, mix, row_hashes, row_keys, table_seed
 
@@ -85,12 +85,12 @@ class TableHashes:
     """A prepared table's hashes. Rows are numbered in an order of their own, which `order` gives, not the file's."""
 
     def __init__(self, table: pd.DataFrame, identifier: str | None, unit: str | None) -> None:
-        self.table = table = table[sorted(table.columns, key=lambda name: (text_key(name), name))]
+        self.table = table = table[sorted(table.columns, key=lambda name: (number_key(text_key(name)), name))]
         names = table.columns.tolist()
         self.identifier, self.unit = (
             None if name is None else names.index(find_column(names, name)) for name in (identifier, unit)
         )
-        self.names = [key_digest(text_key(name)) for name in names]
+        self.names = [key_digest(number_key(text_key(name))) for name in names]
         hashes = row_hashes(table)
         keys, self.order = _sorted(row_keys(hashes))
         self.seed = table_seed(hashes)

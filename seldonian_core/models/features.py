@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import keyed, pick_column, prepare_column
+from seldonian_core.data.columns import column_names, keyed, pick_column, prepare_column
 from seldonian_core.data.encoding import Encoder
+from seldonian_core.data.features import CategoryFeature
+from seldonian_core.data.meanings import MARKS_OF_EMPTY, Meaning, Settled
 from seldonian_core.models.kinds import LINEAR, MODEL_KINDS, Scorer
 
 _CELLS_AT_ONCE = 2_000_000
+_EMPTY, _BETWEEN = "(empty)", " | "
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +34,19 @@ class Features:
     def inputs(self) -> list[str]:
         return list(self.table_of) or self.encoder.inputs
 
+    @property
+    def settled(self) -> Settled:
+        """What training settled about the inputs. The user's own step and a table of states settle no types."""
+        own = () if self.table_of or self.preprocess else self.encoder.features
+        return Settled({feature.column: feature.meaning for feature in own}, self.encoder.habits)
+
     def read(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The table that the encoder reads."""
+        if not isinstance(frame, pd.DataFrame):
+            column_names(frame)
         if self.table_of and len(frame):
-            return pd.DataFrame({"state": joint_states(frame, self.table_of)})
+            known = [state for own in self.encoder.features if isinstance(own, CategoryFeature) for state in own.common]
+            return pd.DataFrame({"state": joint_states(frame, self.table_of, known)})
         return frame.assign(state="") if self.table_of else self.preprocess(frame) if self.preprocess else frame
 
     @property
@@ -68,14 +80,18 @@ class Features:
         return cls(encoder, scorer, None, tuple(map(str, saved["table_of"])), kind.name)
 
 
-def joint_states(frame: pd.DataFrame, columns: Sequence[str]) -> pd.Categorical:
-    """Each row's combination of values, named by them."""
+def joint_states(frame: pd.DataFrame, columns: Sequence[str], known: Sequence[str] = ()) -> pd.Categorical:
+    """Each row's combination of values, named by them, as they are spelt in the `known` combinations."""
+    parts = [values for state in known if len(values := state.split(_BETWEEN)) == len(columns)]
     codes, names = np.zeros(len(frame), np.int64), [""]
     for place, column in enumerate(columns):
         own, keys = keyed(prepare_column(pick_column(frame, column), column))
         codes, pairs = pd.factorize(codes * (len(keys) + 1) + own + 1)
-        keys = ["(empty)", *keys]
-        names = [f"{names[pair // len(keys)]}{' | ' * bool(place)}{keys[pair % len(keys)]}" for pair in pairs.tolist()]
+        seen = sorted({values[place] for values in parts})
+        blank = next((key for key in seen if key in MARKS_OF_EMPTY and _EMPTY not in seen), _EMPTY)
+        spelt = Meaning("category", tuple(set(seen) - {_EMPTY})).spellings(keys)
+        keys = [blank, *(key if new is None else new or blank for key, new in zip(keys, spelt, strict=True))]
+        names = [names[pair // len(keys)] + _BETWEEN * bool(place) + keys[pair % len(keys)] for pair in pairs.tolist()]
     return prepare_column(pd.Series(names, dtype=object).replace("", "any"), "state")[codes]
 
 

@@ -5,7 +5,6 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +12,10 @@ import pandas as pd
 from scipy.special import softmax
 
 from seldonian_core.data.columns import column_names
+from seldonian_core.data.meanings import Settled
 from seldonian_core.data.target import Target
+from seldonian_core.data.unseen import check_unseen
+from seldonian_core.data.writing import write_whole
 from seldonian_core.errors import InputError
 from seldonian_core.models.features import Features, stacked
 
@@ -37,6 +39,11 @@ class Model(ABC):
         """The columns that a table must have."""
         return self.features.inputs
 
+    @property
+    def settled(self) -> Settled:
+        """What training settled about those columns."""
+        return self.features.settled
+
     @abstractmethod
     def act(self, scores: np.ndarray) -> np.ndarray:
         """What the model does on rows with these scores, as rules read it."""
@@ -59,6 +66,7 @@ class Model(ABC):
 
     def scores(self, frame: pd.DataFrame) -> np.ndarray:
         """The raw scores behind the answers, one column for each row. The certificate says nothing of these."""
+        check_unseen(self.features.encoder, self.features.read(frame))
         return scores_of([self], frame)[0]
 
     def to_json(self) -> str:
@@ -69,7 +77,7 @@ class Model(ABC):
         return json.dumps(head | body, allow_nan=False, indent=None if self.features.scorer else 1)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_text(self.to_json(), encoding="utf-8")
+        write_whole(path, self.to_json().encode())
 
 
 def scores_of(models: Sequence[Model], frame: pd.DataFrame, index: np.ndarray | None = None) -> list[np.ndarray]:

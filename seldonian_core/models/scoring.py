@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import quoted, unique_names
+from seldonian_core.data.columns import unique_names
 from seldonian_core.data.features import CategoryFeature, Feature, NumberFeature
+from seldonian_core.data.meanings import Settled
 from seldonian_core.errors import InputError
 from seldonian_core.models.model import Model, Predictor
 
@@ -59,16 +60,12 @@ def drivers_of(model: Predictor, rows: pd.DataFrame, answers: np.ndarray) -> pd.
 
 
 def surprise_notes(model: Model, table: pd.DataFrame) -> list[str]:
-    notes = []
-    for surprise in model.features.encoder.surprises(model.features.read(table)):
-        for count, what in (
-            (surprise.unseen, "a category that the model never saw, which counts as average"),
-            (surprise.outside, "a value far outside the range that the model learnt from"),
-            (surprise.blank, "an empty cell"),
-        ):
-            if count:
-                notes.append(f"{quoted(surprise.column)}: {count:,} {'row has' if count == 1 else 'rows have'} {what}.")
-    return notes
+    return [note for one in model.features.encoder.surprises(model.features.read(table)) for note in one.notes]
+
+
+def scoring_columns(model: Model) -> Settled:
+    """How to read a file that is only to be scored: whatever its other columns hold, they are handed back."""
+    return replace(model.settled, alone=bool(model.settled.columns))
 
 
 def by_joint_state(model: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from seldonian_core.data.columns import prepare, quoted
+from seldonian_core.data.types import retyped
 from seldonian_core.errors import InputError
 from seldonian_core.models.loading import read_model
 from seldonian_core.models.model import Predictor
@@ -87,7 +88,7 @@ class Project:
         if both is None:
             saved = self.store.duplicate(self.id, f"{saved.name} (this tab's copy)")
             if theirs.source != self.state.source and "file" in self._kept:
-                self.store.put_table(saved.id, TABLE, self.file_table)
+                self.store.put_table(saved.id, TABLE, self.stored_table)
                 self.store.drop_file(saved.id, UPLOAD)
             self.notices.append(
                 f"Another tab changed the same thing. Its work is untouched, and yours goes on in {quoted(saved.name)}."
@@ -134,7 +135,10 @@ class Project:
         )
 
     def keep(self, name: str, key: object, make: Callable[[], _Value]) -> _Value:
-        """What `make` gives, worked out again only when `key` changes."""
+        """What `make` gives, worked out again only when `key` or a column's type changes."""
+        return self._keep(name, (key, self.state.choices.types), make)
+
+    def _keep(self, name: str, key: object, make: Callable[[], _Value]) -> _Value:
         if name not in self._kept or self._kept[name][0] != key:
             self._kept[name] = (key, make())
         return self._kept[name][1]
@@ -149,7 +153,13 @@ class Project:
 
     @property
     def file_table(self) -> pd.DataFrame:
-        """The prepared table as it was read, with nothing added."""
+        """The prepared table with the types that the user gave, and nothing added."""
+        table, types = self.stored_table, self.state.choices.types
+        return self.keep("typed", self._source_key, lambda: prepare(retyped(table, types))) if types else table
+
+    @property
+    def stored_table(self) -> pd.DataFrame:
+        """The prepared table as it was read. The record of spent rows knows this one, so no type can disguise it."""
 
         def load() -> pd.DataFrame:
             with self.store.transaction():
@@ -160,7 +170,7 @@ class Project:
                 raise InputError("This project has no table yet. Upload one on the Data page.")
             return table
 
-        return self.keep("file", self._source_key, load)
+        return self._keep("file", self._source_key, load)
 
     @property
     def table_key(self) -> tuple[object, ...]:

@@ -15,7 +15,8 @@ from seldonian_core.data.columns import prepare
 from seldonian_core.data.examples import EXAMPLES
 from seldonian_core.data.features import FEWEST_ROWS_PER_CATEGORY, Feature, NumberFeature
 from seldonian_core.data.limits import MAX_PROJECT_INDEX_BYTES, MAX_ROWS, MAX_UPLOAD_BYTES
-from seldonian_core.data.reading.files import read_content
+from seldonian_core.data.reading.parquet import read_parquet
+from seldonian_core.data.types import retyped
 from seldonian_core.errors import InputError
 from seldonian_core.ledger.ledger_file import export_record, import_record, sealed_copy
 from seldonian_core.models.loading import MAX_MODEL_BYTES, read_model
@@ -79,7 +80,7 @@ def export_project(store: Store, project_id: str, with_data: bool = True) -> byt
         state, model = _without_rows(state), model and _without_cells(model)
     state = replace(
         state,
-        source=state.source and replace(state.source, sheets=()),
+        source=state.source and replace(state.source, sheets=(), first_lines=()),
         current_model=_digest(model),
     )
     index = {"format": FORMAT, "version": VERSION, "name": project.name, "work": to_document(state), "runs": runs}
@@ -119,7 +120,8 @@ def _without_cells(content: bytes) -> bytes:
         case _:
             rare = 0.01
     features = tuple(_blunted(feature, rare) for feature in encoder.features)
-    blunted = replace(model.features, encoder=replace(encoder, features=features))
+    habits = msgspec.structs.replace(encoder.habits, empty=())
+    blunted = replace(model.features, encoder=replace(encoder, features=features, habits=habits))
     return replace(model, features=blunted, certificate={}).to_json().encode()
 
 
@@ -185,7 +187,9 @@ def read_project(content: bytes) -> ProjectFile:
         read_run(run.document)
     if table is not None and not table.startswith(b"PAR1"):
         raise InputError(_DAMAGED)
-    rows = None if table is None else prepare(read_content(table, _TABLE).table)
+    rows = None if table is None else prepare(read_parquet(table))
+    if rows is not None:
+        retyped(rows, state.choices.types)
     return ProjectFile(index.name, state, index.runs, record, model, rows)
 
 

@@ -19,7 +19,7 @@ def ledger_of(project: Project) -> Ledger:
     choices, source = project.state.choices, project.state.source
 
     def make() -> Ledger:
-        ledger = open_ledger(project.store, project.file_table, choices)
+        ledger = open_ledger(project.store, project.stored_table, choices)
         if source and source.example and ledger.recognise().question:
             ledger.answer(False)  # each sample of an example is drawn afresh
         return ledger

@@ -13,13 +13,16 @@ import pandas as pd
 from seldonian_core.data.columns import column_kind, listed, pick_column, prepare, quoted, text_key
 from seldonian_core.data.examples import EXAMPLES
 from seldonian_core.data.limits import MAX_ROWS
+from seldonian_core.data.meanings import Habits, Settled
 from seldonian_core.data.reading.files import read_content
 from seldonian_core.data.reading.options import ReadOptions
+from seldonian_core.data.roles import holds_names
 from seldonian_core.data.target import split_threshold
+from seldonian_core.data.types import conformed_table, retyped
 from seldonian_core.errors import InputError
 from seldonian_core.jobs.catalogue import read_settings
 from seldonian_core.ledger.ledger import Question
-from seldonian_core.project.project import NEW_NAME, Project
+from seldonian_core.project.project import NEW_NAME, UPLOAD, Project
 from seldonian_core.project.state import Entry, ProjectState, Source
 from seldonian_core.project.workflow import open_ledger
 from seldonian_core.qsa.settings import CommonSettings
@@ -29,9 +32,15 @@ from seldonian_core.qsa.wording import counted
 def load_file(
     project: Project, content: bytes, name: str, sheet: str | None = None, options: ReadOptions | None = None
 ) -> None:
-    """Replaces the table. Rules stay, and so do the settings whose columns are still there."""
-    options = options or ReadOptions()
-    reading = read_content(content, name, sheet, options)
+    """Replaces the table. Rules stay, and so do the settings whose columns are still there.
+
+    Another file with the same columns is read as the last one was.
+    """
+    options, old = options or ReadOptions(), project.state.source
+    again = old is None or content == project.store.file(project.id, UPLOAD)
+    like = None if again else Settled.by(project.stored_table)
+    reading = read_content(content, name, sheet, options, like=like)
+    reading = replace(reading, table=conformed_table(reading.table, like)) if like else reading
     digest = hashlib.sha256(content)
     digest.update(repr((reading.sheet, options)).encode())
     choices, notes = project.state.choices, list(reading.notes)
@@ -43,18 +52,53 @@ def load_file(
     notes += [f'This table has no column "{name}", which was the {part}.' for part, name in lost.items()]
     changes: dict[str, Any] = dict.fromkeys([*lost, *["positive"] * ("target" in lost)])
     changes["ranges"] = {name: span for name, span in choices.ranges.items() if name in columns}
+    changes["types"] = {name: kind for name, kind in choices.types.items() if _can_be(reading.table, name, kind)}
+    notes += [
+        f"{quoted(name)} can no longer be a {kind}."
+        for name, kind in choices.types.items()
+        if name in columns and name not in changes["types"]
+    ]
     if choices.learning.inputs:
         changes["inputs"] = tuple(name for name in choices.learning.inputs if name in columns)
-    first = project.state.source is None
+    source = Source(name, digest.hexdigest(), reading.sheet, tuple(reading.sheets), options, tuple(notes))
     project.set_table(
         reading.table,
-        Source(name, digest.hexdigest(), reading.sheet, tuple(reading.sheets), options, tuple(notes)),
+        replace(source, names_row=reading.names_row, first_lines=reading.first_lines, left_out=reading.left_out),
         content,
         choices=project.choices_with(**changes),
         answers=_answers_for_new_rows(project),
     )
-    if first:
+    if old is None:
         _name(project, PurePath(name).stem.strip() or name)
+
+
+def _can_be(table: pd.DataFrame, name: str, kind: str) -> bool:
+    try:
+        retyped(table, {name: kind})
+    except InputError:
+        return False
+    return True
+
+
+def set_type(project: Project, name: str, kind: str) -> None:
+    """Raises `InputError` if the column's values cannot have this type. What suited only the old type is forgotten."""
+    table, source, choices = project.stored_table, project.state.source, project.state.choices
+    assert source is not None
+    retyped(table, {name: kind})
+    fractions = column_kind(table[name]) == "number" and not holds_names(table[name])
+    if kind == "category" and fractions and (content := project.store.file(project.id, UPLOAD)):
+        # Only the file still knows 1.1 from 1.10.
+        options = replace(source.options, text=(*source.options.text, name))
+        if read_content(content, source.name, source.sheet, options).table[name].nunique() > table[name].nunique():
+            load_file(project, content, source.name, source.sheet, options)
+    changes: dict[str, Any] = {"types": choices.types | {name: kind}}
+    if kind in ("category", "date"):
+        changes["ranges"] = {
+            other: span for other, span in choices.ranges.items() if other != name or name == choices.unit
+        }
+    if split_threshold(choices.get("target") or "")[0] == name:
+        changes |= {"target": name, "positive": None, "objective": None, "cap": None}
+    project.choose(**changes)
 
 
 def _answers_for_new_rows(project: Project) -> dict[str, Any]:
@@ -74,10 +118,11 @@ def add_rows(
 
     The record of spent rows says whether the file holds earlier rows. If it holds them all, it replaces the table.
     """
-    old, source, store = project.file_table, project.state.source, project.store
+    old, source, store = project.stored_table, project.state.source, project.store
     assert source is not None
-    reading = read_content(content, name, None, options or source.options)
-    new = _aligned(reading.table, old, name, project.blank_problem.vocabulary.target)
+    like = Settled.by(old)
+    reading = read_content(content, name, None, options or ReadOptions(encoding=source.options.encoding), like=like)
+    new = _aligned(conformed_table(reading.table, like), old, name, project.blank_problem.vocabulary.target)
     known = open_ledger(store, new, CommonSettings(), includes_earlier).recognise()
     if known.question:
         return replace(known.question, text=f"Does {quoted(name)} include rows that are in the table already?")
@@ -88,13 +133,14 @@ def add_rows(
             "one with all the earlier rows and the new ones."
         )
     table = new if used else prepare(pd.concat([old, new.dropna(axis=1, how="all")], ignore_index=True))
+    retyped(Habits.of(old).mark(table), project.state.choices.types)
     if len(table) > MAX_ROWS:
         raise InputError(f"That would make {len(table):,} rows, and the limit is {MAX_ROWS:,}.")
     key = hashlib.sha256(source.key.encode() + content).hexdigest()
     note = f"{quoted(name)} {'replaced the table with' if used else 'added'} {counted(len(new), 'row')}."
     with store.transaction():
         open_ledger(store, table, project.state.choices, includes_earlier=True)
-        grown = replace(source, key=key, sheets=(), notes=(*source.notes, *reading.notes, note))
+        grown = replace(source, key=key, sheets=(), first_lines=(), notes=(*source.notes, *reading.notes, note))
         project.set_table(table, grown, answers=_answers_for_new_rows(project))
     return None
 

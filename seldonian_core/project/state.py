@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from seldonian_core.data.reading.options import ReadOptions
+from seldonian_core.data.reading.options import Lines, ReadOptions
 from seldonian_core.errors import InputError
 from seldonian_core.jobs.catalogue import read_settings
 from seldonian_core.jobs.train.settings import TrainSettings
@@ -34,7 +34,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class Source:
-    """Where the table came from, and how it was read. `key` changes whenever the table does."""
+    """Where the table came from, and how it was read. `key` changes whenever the table does.
+
+    `first_lines` shows the file's layout while it can be read again, and `left_out` has its rows that are no cases.
+    """
 
     name: str
     key: str
@@ -44,6 +47,9 @@ class Source:
     notes: tuple[str, ...] = ()
     example: str | None = None
     sample: int = 0  # the seed of a simulated example
+    names_row: int | None = None
+    first_lines: Lines = ()
+    left_out: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

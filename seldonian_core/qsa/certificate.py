@@ -65,7 +65,7 @@ def findings_for(
         splitter.fingerprint,
         problem.task.metric,
         assumptions=(*_assumptions(problem, counts), *problem.task.assumptions()),
-        notes=(*_copies(problem), *_set_aside(problem, counts)),
+        notes=(*_copies(problem), *_set_aside(problem, counts), *problem.input_notes),
         provisos=tuple(problem.task.provisos()),
         unlike=_unlike(problem) if all(rule.passed for rule in rules) else {},
         revision=REVISION,

@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 
 from seldonian_core.data.columns import column_kind, find_column, quoted
-from seldonian_core.data.roles import identifier_columns, weight_columns
+from seldonian_core.data.inputs import default_notes, identifiers, protected_columns
+from seldonian_core.data.roles import weight_columns
 from seldonian_core.data.split import value_keys
+from seldonian_core.data.types import retyped
 from seldonian_core.errors import InputError
 from seldonian_core.evaluation.propagation.constraint import Constraint
 from seldonian_core.evaluation.variables.functions import TRIAL_ROWS, function_use
@@ -102,7 +104,22 @@ class Problem:
     def never_inputs(self) -> set[str]:
         """The columns that have another role, or look as if they do."""
         roles = {self.task.unit, self.task.episode, self.time, self.weight, *self.settings.added} - {None}
-        return {*self.task.reserved, *map(str, roles), *identifier_columns(self.table), *weight_columns(self.table)}
+        named = identifiers(self.table, self.settings.types)
+        return {*self.task.reserved, *map(str, roles), *named, *weight_columns(self.table)}
+
+    @cached_property
+    def excluded(self) -> set[str]:
+        return {find_column(self.table.columns, name) for name in self.settings.get("exclude") or ()}
+
+    @cached_property
+    def protected(self) -> list[str]:
+        return protected_columns(self.table)
+
+    @property
+    def input_notes(self) -> list[str]:
+        if not self.settings.suggests_inputs or self.learning.inputs is not None:
+            return []
+        return default_notes(self.table, self.inputs, self.never_inputs | self.excluded)
 
     @cached_property
     def inputs(self) -> list[str]:
@@ -110,11 +127,12 @@ class Problem:
             return []
         if self.learning.inputs is None:
             grouped = {name for constraint in self.constraints for name in group_columns_of(constraint.statement)}
-            return [name for name in self.table.columns if name not in self.never_inputs and name not in grouped]
+            left_out = {*self.never_inputs, *grouped, *self.protected, *self.excluded}
+            return [name for name in self.table.columns if name not in left_out]
         names = list(dict.fromkeys(find_column(self.table.columns, name) for name in self.learning.inputs))
         if self.vocabulary.target in names:
             raise InputError(f"{quoted(self.vocabulary.target)} is what the model predicts, so it cannot be an input.")
-        return names
+        return [name for name in names if name not in self.excluded]
 
     @property
     def units(self) -> Units | None:
@@ -185,7 +203,7 @@ def make_problem(
     preprocessor: Preprocessor | None = None,
 ) -> Problem:
     """Raises `InputError` at the first setting or rule that does not fit the table. There may be no rules yet."""
-    return Problem(settings.task_for(table, preprocessor), functions)
+    return Problem(settings.task_for(retyped(table, settings.types), preprocessor), functions)
 
 
 def _periods(times: np.ndarray) -> np.ndarray:

@@ -114,6 +114,9 @@ class CommonSettings:
     ranges: dict[str, tuple[float, float]] = setting(
         {}, "The lowest and highest value that a column could ever have; of a unit, its rows", options=("--range",)
     )
+    types: dict[str, str] = setting(
+        {}, "A column's type, where it was not understood: number, category, date or identifier", options=("--type",)
+    )
     formulas: dict[str, str] = setting({}, "A formula to use by name", options=("--formula",), public=False)
     added: tuple[str, ...] = setting((), "Columns that the app added, which take no part in the split", public=False)
 
@@ -171,8 +174,8 @@ class LearningSettings(CommonSettings):
 
     inputs: tuple[str, ...] | None = setting(
         None,
-        "The columns that the model may use. By default, all but identifiers, those with a role and those that rules "
-        "group by",
+        "The columns that the model may use. By default, all but identifiers, protected traits, those with a role and "
+        "those that rules group by",
         options=("--input",),
     )
     share: float | None = setting(None, "The share of candidate rows. By default it is chosen for the problem")

@@ -87,7 +87,8 @@ def _groupings(table: pd.DataFrame, settings: CommonSettings) -> dict[str, Group
         steady = [name for name, series in cases.items() if name != episodes[0] and lies_within(episode, series)]
         cases = cases.loc[~episode.duplicated(), steady]
     taken = columns(*(split_threshold(column)[0] for role, column in settings.roles.items() if role != "unit"))
-    found = grouping_columns(cases, columns(*settings.learning.inputs or ()))
+    identifiers = columns(*(name for name, kind in settings.types.items() if kind == "identifier"))
+    found = grouping_columns(cases, columns(*settings.learning.inputs or ()), identifiers)
     return {name: kind for name, kind in found.items() if name not in taken}
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from seldonian_core.data.columns import quoted
-from seldonian_core.data.reading.layout import counted
+from seldonian_core.data.reading.grid import counted
 from seldonian_core.evaluation.propagation.trace import Node
 from seldonian_core.evaluation.propagation.trend import Trend
 from seldonian_core.qsa.results import REVISION, Findings, RuleResult

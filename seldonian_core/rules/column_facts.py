@@ -1,12 +1,12 @@
 """What rules may know of a table's columns. Each fact is worked out once, since a rule is read on every keystroke."""
 
-import re
 import weakref
 from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import regex
 
 from seldonian_core.data.columns import column_kind, text_key
 from seldonian_core.data.limits import MAX_GROUPS
@@ -18,7 +18,7 @@ _ROWS_PER_CODE = 1_000
 
 def _joined(text: str) -> str:
     """Lets `African_American` stand for "African-American". Signs that change a meaning, as in "<25", are kept."""
-    return re.sub(r"(?<=\w)[ .-]+(?=[^\W\d])|(?<=[^\W\d]) (?=\d)", "_", text_key(text))
+    return regex.sub(r"(?<=\w)[ .-]+(?=[^\W\d])|(?<=[^\W\d]) (?=\d)", "_", text_key(text))
 
 
 class Names:

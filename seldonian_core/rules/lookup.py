@@ -103,7 +103,9 @@ class Lookup:
         typed = node.name if isinstance(node, Word) else node.value if isinstance(node, Text) else None
         if typed is None:
             assert isinstance(node, Number)
-            typed = number_text(node.value)
+            # Among codes, 1.10 is not 1.1.
+            written = self.text[slice(*node.place or (0, 0))]
+            typed = written if kind != "date" and as_number(written) == node.value else number_text(node.value)
         if kind == "number":
             return Number(self._number(subject, node, typed), place=node.place)
         if kind == "date":

@@ -199,7 +199,16 @@ class _Build(Transformer):
 @cache
 def _parser() -> Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", lexer="basic", postlex=_Brackets(), transformer=_Build(), keep_all_tokens=True)
+    # In `regex`, unlike `re`, a word goes on through the vowel signs of scripts such as Devanagari and Tamil.
+    return Lark(
+        grammar,
+        regex=True,
+        parser="lalr",
+        lexer="basic",
+        postlex=_Brackets(),
+        transformer=_Build(),
+        keep_all_tokens=True,
+    )
 
 
 def too_large(text: str) -> RuleError:

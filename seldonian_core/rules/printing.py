@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
+import regex
+
 from seldonian_core.rules.parser import ESCAPES, KEYWORDS
 from seldonian_core.rules.syntax import (
     Across,
@@ -42,7 +44,7 @@ def _quoted(text: str, quote: str) -> str:
 
 
 def _name(name: str) -> str:
-    plain = re.fullmatch(r"[^\W\d][\w.]*", name) and name.casefold() not in (*KEYWORDS, *OUTCOMES)
+    plain = regex.fullmatch(r"[\p{L}\p{Nl}\p{No}_][\w\p{N}.]*", name) and name.casefold() not in (*KEYWORDS, *OUTCOMES)
     # The lexer's way of ignoring case also takes the dotted and dotless Turkish i for an i.
     return name if plain and not re.fullmatch("i[ns]", name, re.IGNORECASE) else _quoted(name, "`")
 

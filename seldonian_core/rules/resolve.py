@@ -246,7 +246,11 @@ class _Resolver(RowResolver):
         if vocabulary.setting not in kind.setting:
             problem = f"{kind.name} ({kind.words}) does not apply to a model that {_GIVES[vocabulary.setting]}."
             threshold = kind.setting is Setting.CLASSES and vocabulary.setting is Setting.NUMBERS
-            way_out = "Make the target yes/no with a threshold, or choose another. " if threshold else ""
+            way_out = (
+                "Make the target yes/no with a threshold or, if its numbers are classes, give it the type category. "
+                if threshold
+                else ""
+            )
             raise self.mistake(word, problem, way_out + self.the_measures())
         if vocabulary.target is None and needs_actual(kind):
             problem = f"{kind.name} ({kind.words}) needs the actual outcomes, and no column holds them."

@@ -29,6 +29,8 @@ OPTIONS = {
     "tries": ("--tries", "3"),
     "ranges": ("--range", "amount=-30:30"),
     "formulas": ("--formula", "own=MEAN(level)", "--rule", "own <= 9"),
+    "types": ("--type", "visit=date"),
+    "exclude": ("--exclude", "z"),
     "unit": ("--unit", "ward"),
     "independent": ("--independent-rows",),
     "weight": ("--weight", "w"),

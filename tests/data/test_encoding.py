@@ -18,7 +18,7 @@ def test_encoded_values_match_a_hand_calculation():
     new = pd.DataFrame({"K": ["B ", "a", "unseen"], "x": [3, np.nan, 12]})
     restored = Encoder.from_json(json.loads(json.dumps(ENCODER.to_json())))
     np.testing.assert_allclose(restored.transform(new), [[1, -0.2, 0.75], [0, 0.8, -0.25], [10, -0.2, 0]])
-    assert restored.surprises(new) == [Surprise("x", blank=1, outside=1), Surprise("k", unseen=1)]
+    assert restored.surprises(new) == [Surprise("x", blank=1, outside=1), Surprise("k", unseen=1, values=("unseen",))]
     assert "empty in 20%" in ENCODER.notes[0]
 
 

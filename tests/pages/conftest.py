@@ -50,8 +50,9 @@ class Tab:
         return self.draw()
 
     def set(self, label, value):
-        kinds = ["selectbox", "multiselect", "radio", "button_group", "number_input", "text_input"]
-        self.widget(label, *kinds, "checkbox", "toggle").set_value(value)
+        kinds = ["selectbox", "multiselect", "radio", "button_group", "text_input"]
+        widget = self.widget(label, *kinds, "checkbox", "toggle")
+        widget.set_value(str(value) if widget.type == "text_input" else value)
         return self.draw()
 
     def pick(self, words):

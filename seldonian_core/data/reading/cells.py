@@ -1,33 +1,46 @@
 """Decides what each column of text holds (numbers, dates, yes/no or text), and which cells are empty."""
 
+import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seldonian_core.data.columns import LARGEST_EXACT_INTEGER, find_column, listed, prepare_column, quoted, spelling
+from seldonian_core.data.columns import (
+    ANSWERS,
+    LARGEST_EXACT_INTEGER,
+    find_column,
+    listed,
+    prepare_column,
+    quoted,
+    spelling,
+)
+from seldonian_core.data.meanings import ALWAYS_EMPTY, Habits, Meaning, Settled
 from seldonian_core.data.reading.date_text import written_dates
-from seldonian_core.data.reading.layout import Grid, counted
+from seldonian_core.data.reading.grid import Grid, counted
 from seldonian_core.data.reading.number_text import matches, plain_numbers, written_numbers
 from seldonian_core.data.reading.options import ReadingQuestion, ReadOptions
 from seldonian_core.errors import InputError
 
-_ALWAYS_EMPTY = ["", "?", "n/a", "#n/a", "#na", "#nv", "<na>", "null", "\\n", "#div/0!", "#value!", "#ref!", "#num!"]
 _EMPTY_AMONG_NUMBERS = ["na", "n.a.", "nan", "nat", "-", "--", "–", "—", ".", "..", "missing", "(blank)"]
 _TRUE, _FALSE = "true", "false"
 _GLANCE = 2_000
+_CODE = r"^(?:[A-Z]{1,4}[-.]?[0-9][0-9A-Z.]*|[0-9]+[A-JL-Z][0-9A-Z]*|[0-9]+(?:\.[0-9]+){2,})$"
 
 
 @dataclass
 class _Column:
-    """A column as its distinct texts, which are far fewer than its cells."""
+    """A column as its distinct texts, which are far fewer than its cells. An earlier table may give its `meaning`."""
 
     name: str
     texts: pa.Array
     codes: np.ndarray
     counts: np.ndarray
+    fractions: set[str]
+    meaning: Meaning | None
 
     def spelled(self, spellings: list[str]) -> np.ndarray:
         return pc.is_in(pc.utf8_lower(self.texts), pa.array(spellings, pa.string())).to_numpy(zero_copy_only=False)
@@ -35,59 +48,92 @@ class _Column:
 
 @dataclass
 class _Doubt:
-    """A column whose values make sense in both of two ways."""
+    """A column with values that make sense in both of two ways, of which only the `fitting` suit all the others."""
 
     column: _Column
     option: str
     readings: dict[str | bool, np.ndarray]
     differing: np.ndarray
+    fitting: list[str | bool]
 
 
-def read_cells(grid: Grid, options: ReadOptions) -> pd.DataFrame:
+def read_cells(grid: Grid, options: ReadOptions, like: Settled | None) -> pd.DataFrame:
     """The grid as a typed table. Its text is given up column by column, to keep the peak of memory low."""
-    reader = _CellReader(grid, options)
+    reader, meanings = _CellReader(grid, options, like.habits if like else None), like.among(grid.names) if like else {}
+    typed = {name for name, meaning in meanings.items() if meaning.kind != "category"}
     as_text = {find_column(grid.names, name) for name in options.text}
-    columns = {name: reader.read(name, grid.columns.pop(0), name in as_text) for name in grid.names}
+    as_text |= {name for name in grid.names if like and name in like.habits.text and name not in typed}
+    columns: dict[str, np.ndarray | pd.Series | _Doubt] = {}
+    for name, fractions in zip(grid.names, grid.fractions or [set()] * len(grid.names), strict=True):
+        cells, meaning = grid.columns.pop(0), meanings.get(name)
+        if like and like.alone and not meaning:
+            columns[name] = pd.Series(cells, dtype="str")
+        else:
+            columns[name] = reader.read(name, cells, name in as_text, fractions, meaning)
     settled = {name: reader.settle(held) if isinstance(held, _Doubt) else held for name, held in columns.items()}
-    return pd.DataFrame(settled, copy=False)
+    return reader.habits(tuple(sorted(as_text))).mark(pd.DataFrame(settled, copy=False))
+
+
+def read_as(values: pd.Categorical, name: str, meaning: Meaning, habits: Habits) -> np.ndarray | pd.Series:
+    """Text that must hold numbers or dates, read as it would be in a comma-separated file."""
+    texts = pa.array([*values.categories, ""], pa.string()).take(values.codes % np.intp(len(values.categories) + 1))
+    grid = Grid([name], [], np.arange(1, len(values) + 1), habits.decimal or ".")
+    reader = _CellReader(grid, ReadOptions(), habits)
+    held = reader.read(name, pa.chunked_array([texts]), False, set(), meaning)
+    return reader.settle(held) if isinstance(held, _Doubt) else held
 
 
 class _CellReader:
-    def __init__(self, grid: Grid, options: ReadOptions) -> None:
-        self.grid = grid
-        self.options = options
-        self.empty = [spelling(text).lower() for text in options.empty]
-        self.shown: dict[str, set[str | bool]] = {"decimal": set(), "day_first": set()}
+    """With `earlier` habits, a value that can be read in two ways never takes its meaning from its neighbours alone."""
 
-    def read(self, name: str, cells: pa.ChunkedArray, as_text: bool) -> np.ndarray | pd.Series | _Doubt:
+    def __init__(self, grid: Grid, options: ReadOptions, earlier: Habits | None) -> None:
+        self.grid, self.options, self.earlier = grid, options, earlier or Habits()
+        self.empty = [spelling(text).lower() for text in (*options.empty, *self.earlier.empty)]
+        self.shown: dict[str, set[str | bool]] = {"decimal": set(), "day_first": set()}
+        self.usual: dict[str, set[Any]] = {
+            "decimal": {grid.usual_decimal, self.earlier.decimal} - {None},
+            "day_first": {self.earlier.day_first} - {None},
+        }
+        self.is_later = earlier is not None
+
+    def habits(self, text: tuple[str, ...]) -> Habits:
+        def habit(option: str) -> Any:
+            shown = self.shown[option] - {"."}
+            told = (getattr(self.options, option), getattr(self.earlier, option), *list(shown) * (len(shown) == 1))
+            return next((choice for choice in told if choice is not None), None)
+
+        return Habits(habit("decimal"), habit("day_first"), tuple(dict.fromkeys(self.empty)), text)
+
+    def read(
+        self, name: str, cells: pa.ChunkedArray, as_text: bool, fractions: set[str], meaning: Meaning | None
+    ) -> np.ndarray | pd.Series | _Doubt:
         marked = self.empty and pc.any(pc.is_in(pc.utf8_lower(cells), pa.array(self.empty))).as_py()
-        if not as_text and not marked and (plain := plain_numbers(cells)):
-            self.shown["decimal"].update(["."] if plain[1] else [])
+        quick = not (as_text or marked or self.earlier.decimal == "," or (meaning and meaning.kind != "number"))
+        if quick and (plain := plain_numbers(cells, may_be_codes=not meaning)):
+            self.shown["decimal"].update(["."] if plain[1] and not fractions else [])
             return _whole_if_possible(plain[0])
         encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
         codes = encoded.indices.to_numpy()
-        column = _Column(name, encoded.dictionary, codes, np.bincount(codes))
+        column = _Column(name, encoded.dictionary, codes, np.bincount(codes), fractions, meaning)
         typed = None if as_text else self._typed(column)
         return self._text(column) if typed is None else typed
 
     def settle(self, doubt: _Doubt) -> np.ndarray:
-        """Follows the user's option, else the file's other columns, else what this kind of file implies."""
-        choice = getattr(self.options, doubt.option)
-        shown = self.shown[doubt.option]
+        """Follows the user's option, else the file's own values, else what is usual for such a file."""
+        choice, usual = getattr(self.options, doubt.option), self.usual[doubt.option]
+        shown = self.shown[doubt.option] if len(doubt.fitting) > 1 else set(doubt.fitting)
+        if choice not in doubt.fitting:
+            likely = shown & usual if shown and usual and self.is_later and len(shown) == 1 else shown or usual
+            choice = next(iter(likely)) if len(likely) == 1 else None
         text, row = self._first(doubt.column, doubt.differing)
-        if choice is None and len(shown) == 1:
-            (choice,) = shown
-        if choice is None and doubt.option == "decimal" and not shown:
-            choice = self.grid.usual_decimal
         place = doubt.column.texts.index(text).as_py()
         meanings = {answer: _in_words(values[place]) for answer, values in doubt.readings.items()}
         if choice is None:
-            answers = {answer: self._answer(answer) for answer in meanings}
             raise ReadingQuestion(
                 f"In column {quoted(doubt.column.name)}, {quoted(text)} in row {row:,} could mean "
                 + " or ".join(f"{meaning} ({doubt.option}={answer!r})" for answer, meaning in meanings.items())
                 + ". Say which.",
-                {f"It means {meanings[answer]}": options for answer, options in answers.items()},
+                {f"It means {meanings[answer]}": self._answer(answer) for answer in doubt.fitting},
             )
         if meanings[choice] != text:
             self.grid.notes.append(f"In {quoted(doubt.column.name)}, {quoted(text)} was read as {meanings[choice]}.")
@@ -99,25 +145,48 @@ class _CellReader:
         return replace(self.options, decimal=answer)
 
     def _typed(self, column: _Column) -> np.ndarray | _Doubt | None:
-        empty = column.spelled([*_ALWAYS_EMPTY, *_EMPTY_AMONG_NUMBERS, *self.empty])
+        empty = column.spelled([*ALWAYS_EMPTY, *_EMPTY_AMONG_NUMBERS, *self.empty])
+        if column.meaning and column.meaning.kind == "category":
+            return self._whole_codes(column, empty) if all(map(str.isdecimal, column.meaning.values)) else None
+        if column.meaning:
+            return (self._dates if column.meaning.kind == "date" else self._numbers)(column, empty)
         if empty.all():
             return np.full(len(column.codes), np.nan) if column.texts.to_pylist() == [""] else None
         if column.spelled([_TRUE, _FALSE]).all() and not empty.any():
             return column.spelled([_TRUE])[column.codes]
         glance = column.texts.filter(pa.array(~empty))[:_GLANCE].cast(pa.string())
         numbers = written_numbers(glance)
-        if _reads_some(numbers.with_point, numbers.with_comma):
-            numbers = written_numbers(column.texts.cast(pa.string()))
-            if (numbers.is_code & ~empty).any():
-                return None
-            held = self._choose(column, empty, "decimal", {".": numbers.with_point, ",": numbers.with_comma})
-            if held is not None:
-                self._check_units(column, numbers.units, ~empty & (numbers.with_point != 0) & (numbers.with_comma != 0))
-                return held
-        if _reads_some(*written_dates(glance)):
-            day_first, month_first = written_dates(column.texts)
-            return self._choose(column, empty, "day_first", {True: day_first, False: month_first})
+        if _reads_some(numbers.with_point, numbers.with_comma) and (held := self._numbers(column, empty)) is not None:
+            return held
+        if _reads_some(*written_dates(glance)) and not all(map(_spans_two_years, glance.to_pylist())):
+            return self._dates(column, empty)
         return None
+
+    def _whole_codes(self, column: _Column, empty: np.ndarray) -> np.ndarray | None:
+        """Categories that were whole numbers are read as numbers again, however those are written."""
+        numbers = written_numbers(column.texts.cast(pa.string()))
+        values = np.where(numbers.with_point % 1 == 0, numbers.with_point, numbers.with_comma)
+        if (((values % 1 != 0) | numbers.is_code | matches(column.texts, r"\.[0-9]{2}")) & ~empty).any():
+            return None
+        return _whole_if_possible(np.where(empty, np.nan, values)[column.codes])
+
+    def _numbers(self, column: _Column, empty: np.ndarray) -> np.ndarray | _Doubt | None:
+        numbers = written_numbers(column.texts.cast(pa.string()))
+        if not column.meaning and (numbers.is_code & ~empty).any():
+            return None
+        point, comma = numbers.with_point, numbers.with_comma
+        typed = column.spelled(list(column.fractions))
+        comma[typed] = point[typed]
+        for word, answer in ANSWERS.items() if column.meaning and column.meaning.yes_no else ():
+            point[column.spelled([word])] = comma[column.spelled([word])] = answer
+        held = self._choose(column, empty, "decimal", {".": point, ",": comma})
+        if held is not None:
+            self._check_units(column, numbers.units, ~empty & (point != 0) & (comma != 0))
+        return held
+
+    def _dates(self, column: _Column, empty: np.ndarray) -> np.ndarray | _Doubt | None:
+        day_first, month_first = written_dates(column.texts, expected=bool(column.meaning))
+        return self._choose(column, empty, "day_first", {True: day_first, False: month_first})
 
     def _choose(
         self, column: _Column, empty: np.ndarray, option: str, readings: dict[str | bool, np.ndarray]
@@ -127,7 +196,10 @@ class _CellReader:
         unread = {answer: np.isnan(values) & ~empty for answer, values in readings.items()}
         words = np.logical_and(*unread.values())
         if words.any():
-            if _are_strays(column.counts[words], column.counts[~words & ~empty]):
+            if not column.meaning and words.sum() > 1 and matches(column.texts, _CODE)[words].all():
+                codes = listed(column.texts.filter(pa.array(words)).to_pylist(), 2)
+                self.grid.notes.append(f"{quoted(column.name)} holds codes such as {codes}, so it is a category.")
+            elif column.meaning or _are_strays(column.counts[words], column.counts[~words & ~empty]):
                 raise self._stray_question(column, words, kind)
             return None
         fitting = [answer for answer in readings if not unread[answer].any()]
@@ -141,11 +213,11 @@ class _CellReader:
         self._note_empty(column, empty)
         for values in readings.values():
             values[empty] = None
-        differing = np.not_equal(*readings.values()) & ~empty
+        differing = np.not_equal(*readings.values()) & ~np.logical_or(*unread.values()) & ~empty
         if len(fitting) == 1:
             self.shown[option].add(fitting[0])
-        elif differing.any():
-            return _Doubt(column, option, readings, differing)
+        if differing.any() and (len(fitting) > 1 or self.is_later):
+            return _Doubt(column, option, readings, differing, fitting)
         return _whole_if_possible(readings[fitting[0]][column.codes])
 
     def _stray_question(self, column: _Column, words: np.ndarray, kind: str) -> ReadingQuestion:
@@ -153,13 +225,19 @@ class _CellReader:
         strays = column.texts.filter(pa.array(words)).to_pylist()
         others = int(column.counts[words].sum()) - 1
         more = f" and {counted(others, 'other cell')}" if others else ""
+        name = quoted(column.name)
+        as_empty = {f"Treat {listed(strays, 3)} as empty": replace(self.options, empty=(*self.options.empty, *strays))}
+        if column.meaning:
+            return ReadingQuestion(
+                f"Column {name} should hold {kind}, but has {quoted(text)} in row {row:,}{more}. "
+                f"Correct {'those cells' if others else 'that cell'}, or leave {'them' if others else 'it'} empty.",
+                as_empty,
+            )
         return ReadingQuestion(
-            f"Column {quoted(column.name)} holds {kind}, except for {quoted(text)} in row {row:,}{more}. "
-            + (
-                "Correct those cells, or treat them as empty." if others else "Correct that cell, or treat it as empty."
-            ),
-            {f"Treat {listed(strays, 3)} as empty": replace(self.options, empty=(*self.options.empty, *strays))}
-            | self._keep_as_text(column),
+            f"Column {name} holds {kind}, except for {quoted(text)} in row {row:,}{more}. If its values are codes, "
+            f"keep them as text (text=[{name}]). If not, correct {'those cells' if others else 'that cell'}, or treat "
+            f"{'them' if others else 'it'} as empty (empty=[{quoted(text)}]).",
+            self._keep_as_text(column) | as_empty,
         )
 
     def _keep_as_text(self, column: _Column) -> dict[str, ReadOptions]:
@@ -183,7 +261,7 @@ class _CellReader:
             self.grid.notes.append(f"In {quoted(column.name)}, {done}.")
 
     def _text(self, column: _Column) -> pd.Series:
-        empty = column.spelled([*_ALWAYS_EMPTY, *self.empty]) | matches(column.texts, "^(NaN|nan)$")
+        empty = column.spelled([*ALWAYS_EMPTY, *self.empty]) | matches(column.texts, "^(NaN|nan)$")
         # R writes NA for a missing value, but among codes such as US, DE or APAC it is Namibia or North America.
         is_na = matches(column.texts, "^NA$")
         if is_na.any():
@@ -194,6 +272,8 @@ class _CellReader:
                 self.grid.notes.append(f'In {quoted(column.name)}, "NA" is kept as a value, like the other codes.')
             else:
                 empty |= is_na
+        if column.meaning:
+            empty &= ~column.spelled([value.lower() for value in column.meaning.values])
         self._note_empty(column, empty)
         texts, codes = column.texts, np.where(empty[column.codes], -1, column.codes)
         # Identifiers, where nearly every cell differs, keep their spelling.
@@ -222,6 +302,12 @@ class _CellReader:
 
 def _reads_some(first: np.ndarray, second: np.ndarray) -> bool:
     return bool(np.mean(np.isnan(first) & np.isnan(second)) < 0.8)
+
+
+def _spans_two_years(text: str) -> bool:
+    """As the school year 2010-11 does."""
+    years = re.fullmatch(r"([0-9]{4})[-/]([0-9]{2})", text)
+    return bool(years and (int(years[1]) + 1) % 100 == int(years[2]))
 
 
 def _are_strays(words: np.ndarray, values: np.ndarray) -> bool:

@@ -1,25 +1,30 @@
-"""Reads CSV and its relatives into a grid of text."""
+"""Reads a file of text: CSV and its relatives, or JSON."""
 
 import codecs
 import csv
 import io
 import re
 from collections import Counter
-from contextlib import suppress
 from itertools import islice
 
+import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from seldonian_core.data.columns import quoted
 from seldonian_core.data.limits import check_size
-from seldonian_core.data.reading.layout import EMPTY_FILE, HEAD_ROWS, Grid, find_header
+from seldonian_core.data.meanings import Settled
+from seldonian_core.data.reading.grid import EMPTY_FILE, Grid
+from seldonian_core.data.reading.header import find_header, is_number, numbered_names
+from seldonian_core.data.reading.options import HEAD_ROWS, ReadOptions
+from seldonian_core.data.reading.records import read_json
 from seldonian_core.errors import InputError
 
-_DELIMITERS = ",;\t|"
-# UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
-_MARKS = {"utf_32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf_16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)}
+# Of two that split the lines equally well, the earlier is the less likely to be part of a value.
+_DELIMITERS = "\t;|,"
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
 _SNIFFED_LINES = 40
 _LONGEST_LINE = 2**20
 _MOST_ODD_ROWS = 10_000
@@ -28,9 +33,23 @@ _RESAVE = 'Save it again as "CSV UTF-8" or as .xlsx.'
 _END = "\x00end"
 
 
-def read_delimited(content: bytes, encoding: str | None) -> Grid:
-    notes: list[str] = []
-    content = _as_utf8(content, encoding, notes)
+def read_text(content: bytes, options: ReadOptions, like: Settled | None) -> Grid:
+    encoding = options.encoding or chardet.detect(
+        content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS, compat_names=False
+    ).get("encoding")
+    try:
+        content = content.decode(encoding or "utf-8").encode().removeprefix(codecs.BOM_UTF8)
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(
+            f"The file is not text in {options.encoding or 'UTF-8, UTF-16 or Windows-1252'}. {_RESAVE}"
+        ) from error
+    grid = read_json(content) if _JSON.match(content) else _read_delimited(content, options, like)
+    if encoding == "cp1252" and not options.encoding and not content.isascii():
+        grid.notes.insert(0, f"Read as Windows-1252 text. If letters look wrong: {_RESAVE}")
+    return grid
+
+
+def _read_delimited(content: bytes, options: ReadOptions, like: Settled | None, delimiter: str = "") -> Grid:
     stream = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     lines = list(islice(iter(lambda: stream.readline(_LONGEST_LINE), ""), HEAD_ROWS))
     if not lines:
@@ -39,31 +58,28 @@ def read_delimited(content: bytes, encoding: str | None) -> Grid:
         raise InputError(f"Line {binary} holds a zero byte, so the file is damaged or is not text. {_RESAVE}")
     if long := next((number for number, line in enumerate(lines, 1) if len(line) == _LONGEST_LINE), None):
         raise InputError(f"Line {long} is longer than {_LONGEST_LINE:,} characters, which is the limit. {_RESAVE}")
-    delimiter = _delimiter(lines)
+    delimiter = delimiter or _delimiter(lines)
+    if delimiter == " ":
+        return _read_delimited(_rewritten(content, " "), options, like, "\t")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         head, line_ends = zip(*((_within_limit(row), reader.line_num) for row in reader), strict=True)
     except csv.Error as error:
         raise InputError(f"Line {reader.line_num} is too long, or a quotation mark above it is not closed.") from error
     if _pads_quotes(lines, head, delimiter):
-        return _with_notes(read_delimited(_rewritten(content, delimiter), "utf_8"), notes)
-    header = find_header([[] if _declared(delimiter.join(row)) else row for row in head], notes)
-    names = head[header]
-    widths = Counter(len(row) for row in head[header + 1 :] if sum(bool(cell.strip()) for cell in row) > 1)
-    width = len(names) if len(names) in widths or not widths else widths.most_common(1)[0][0]
-    grid = _read_body(content, delimiter, width, line_ends[header], header + 2)
-    grid.names = _fit_names(names, grid)
-    return _with_notes(grid, notes)
+        return _read_delimited(_rewritten(content, delimiter), options, like, delimiter)
+    header = find_header([[] if _declared(delimiter.join(row)) else row for row in head], options, like)
+    names, start = header.names or [], header.start
+    widths = Counter(len(row) for row in head[start:] if sum(bool(cell.strip()) for cell in row) > 1)
+    width = max(len(names), 1) if len(names) in widths or not widths else widths.most_common(1)[0][0]
+    grid = _read_body(content, delimiter, width, (0, *line_ends)[start], start + 1, options)
+    grid.names = _fit_names(names or numbered_names(width), grid)
+    return header.describe(grid)
 
 
 def _within_limit(row: list[str]) -> list[str]:
     check_size(0, len(row))
     return row
-
-
-def _with_notes(grid: Grid, notes: list[str]) -> Grid:
-    grid.notes[:0] = notes
-    return grid
 
 
 def _pads_quotes(lines: list[str], head: tuple[list[str], ...], delimiter: str) -> bool:
@@ -78,24 +94,19 @@ def _pads_quotes(lines: list[str], head: tuple[list[str], ...], delimiter: str) 
 
 
 def _rewritten(content: bytes, delimiter: str) -> bytes:
+    """With every cell quoted. Columns that spaces separate come out separated by tabs."""
     source, target = io.StringIO(content.decode(), newline=""), io.StringIO(newline="")
-    rows = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines = map(_single_spaced, source) if delimiter == " " else source
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        csv.writer(target, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(rows)
+        csv.writer(target, delimiter=delimiter.replace(" ", "\t"), quoting=csv.QUOTE_ALL).writerows(rows)
     except csv.Error as error:
         raise InputError(f"A quotation mark near row {rows.line_num:,} is out of place. {_RESAVE}") from error
     return target.getvalue().encode()
 
 
-def _as_utf8(content: bytes, chosen: str | None, notes: list[str]) -> bytes:
-    marked = [encoding for encoding, marks in _MARKS.items() if content.startswith(marks)]
-    for encoding in [chosen] if chosen else marked or ["utf_8", "cp1252"]:
-        with suppress(ValueError, LookupError):
-            text = content.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
-            if not chosen and encoding == "cp1252":
-                notes.append(f"Read as Windows-1252 text. If letters look wrong: {_RESAVE}")
-            return text
-    raise InputError(f"The file is not text in {chosen or 'UTF-8, UTF-16 or Windows-1252'}. {_RESAVE}")
+def _single_spaced(line: str) -> str:
+    return " ".join(line.split())
 
 
 def _declared(line: str) -> str | None:
@@ -104,22 +115,30 @@ def _declared(line: str) -> str | None:
 
 
 def _delimiter(lines: list[str]) -> str:
+    """The one that splits the most lines into the same number of cells."""
     if declared := _declared(lines[0]):
         return declared
-    sample = "".join(lines[:_SNIFFED_LINES])[: 2**15]
-    present = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
-    if len(present) < 2:
-        return present[0] if present else ","
-    # Loading this takes longer than reading most files, and most files need no choice made.
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
+    unquoted = re.sub(r'"[^"]*"', '""', "".join(lines[:_SNIFFED_LINES]))
+    sample = [line for line in unquoted.splitlines() if line.strip()]
 
-    dialects = [SimpleDialect(delimiter, '"', "") for delimiter in present]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
-    return max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter or ","
+    def evenly_split(delimiter: str | None) -> list[list[str]]:
+        rows = [cells for line in sample if len(cells := line.split(delimiter)) > 1]
+        usual = Counter(map(len, rows)).most_common(1)
+        return [cells for cells in rows if len(cells) == usual[0][0]]
+
+    best = max(_DELIMITERS, key=lambda delimiter: len(evenly_split(delimiter)))
+    marked, spaced = evenly_split(best), evenly_split(None)
+    # Words have spaces too. Spaces separate columns only where numbers stand alone between them, under as many names.
+    if spaced and len(spaced) >= max(len(marked), 0.75 * len(sample), 2):
+        numbers = [sum(is_number(cell) and cell[-1] not in _DELIMITERS for cell in cells) for cells in spaced]
+        first = next((line.split() for line in sample if not line.startswith("#")), [])
+        named = first == spaced[0] or not numbers[0] or set(first) == {'""'}
+        if len(marked) < len(spaced) or len(marked[0]) < min(numbers):
+            best = " " if named and any(numbers) else best
+    return best if marked or best == " " else ","
 
 
-def _read_body(body: bytes, delimiter: str, width: int, skipped: int, first_row: int) -> Grid:
+def _read_body(body: bytes, delimiter: str, width: int, skipped: int, first_row: int, options: ReadOptions) -> Grid:
     odd: list[pyarrow.csv.InvalidRow] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -156,7 +175,8 @@ def _read_body(body: bytes, delimiter: str, width: int, skipped: int, first_row:
             "Remove it, or add the closing one."
         )
     for row, number in zip(odd, odd_numbers, strict=True):
-        _judge_odd_row(row, number, delimiter, grid, complete)
+        if number not in options.skip_rows:
+            _judge_odd_row(row, number, delimiter, grid, complete)
     if not complete or not rows:
         raise InputError(EMPTY_FILE if complete else f"The file has too many rows of uneven length. {_RESAVE}")
     return grid

@@ -1,79 +1,24 @@
-"""Finds the table in a sheet of text: its header, and the rows and columns that are not data."""
+"""Drops the rows and columns of a sheet that are not data."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from seldonian_core.data.columns import listed, quoted, spelling, text_key, unique_names
+from seldonian_core.data.reading.grid import EMPTY_FILE, Grid, counted
+from seldonian_core.data.reading.header import is_number, row_answers
+from seldonian_core.data.reading.number_text import written_numbers
+from seldonian_core.data.reading.options import HEAD_ROWS, ReadingQuestion, ReadOptions
 from seldonian_core.errors import InputError
 
-HEAD_ROWS = 200
-EMPTY_FILE = "The file holds no table. It needs a row of column names and at least one row of values."
-_NUMBER_LIKE = re.compile(r"[-+−($€£\s]{0,3}[.,]?\d[\d.,\s']*(e[-+]?\d+)?[%)$€£\s]{0,3}", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|average|mean")
 _MOST_FOOTER_ROWS = 10
+_ROWS_BEYOND_CHANCE = 20
 
 
-@dataclass
-class Grid:
-    """The cells below the header as text, with each row's number as a spreadsheet shows it."""
-
-    names: list[str]
-    columns: list[pa.ChunkedArray]
-    row_numbers: np.ndarray
-    usual_decimal: str | None
-    notes: list[str] = field(default_factory=list)
-    index: pa.ChunkedArray | None = None
-    sheet: str | None = None
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def find_header(head: list[list[str]], notes: list[str]) -> int:
-    """The place of the row of column names among a sheet's first rows."""
-    filled = {place: cells for place, row in enumerate(head) if (cells := _filled(row))}
-    if not filled:
-        raise InputError(EMPTY_FILE)
-    places = list(filled)
-    later = places[len(places) // 2 :]
-    uses = Counter(column for place in later for column in filled[place])
-    used = sorted(column for column, count in uses.items() if 2 * count > len(later)) or sorted(uses)
-    numbers = Counter(column for place in later for column, cell in filled[place].items() if _is_number(cell))
-    numeric = [column for column in used if 2 * numbers[column] > uses[column]]
-
-    def holds_values(place: int) -> bool:
-        cells = [filled[place][column] for column in numeric if column in filled[place]]
-        return bool(cells) and all(map(_is_number, cells)) and not _counts_up(cells)
-
-    def is_title(place: int) -> bool:
-        columns = list(filled[place])
-        short = len(columns) < len(used) and len(columns) <= 2 and columns[0] <= used[0]
-        following = next((later for later in places if later > place), place)
-        above_names = bool(numeric) and all(not _is_number(filled[following].get(column, "0")) for column in numeric)
-        set_apart = following > place + 1 or filled[place][columns[0]].startswith("#")
-        return short or 2 * len(columns) < len(used) or (set_apart and above_names)
-
-    header = next((place for place in places if not is_title(place)), places[0])
-    if holds_values(header) and header - 1 in filled and len(filled[header - 1]) > 1:
-        header -= 1
-    if holds_values(header):
-        raise InputError(
-            f"Row {header + 1} holds values ({listed(filled[header].values(), 3)}) where the column names should be. "
-            "Add a row of column names above it."
-        )
-    if header > places[0]:
-        title = quoted(" ".join(filled[places[0]].values()))
-        notes.append(f"Skipped {counted(header, 'row')} above the column names, starting with {title}.")
-    return header
-
-
-def tidy(grid: Grid) -> None:
+def tidy(grid: Grid, options: ReadOptions) -> None:
     """Trims the cells, drops what is not data, and makes the names distinct."""
     grid.names = [spelling(name) for name in grid.names]
     filled = np.zeros(len(grid.row_numbers), np.int16)
@@ -82,28 +27,34 @@ def tidy(grid: Grid) -> None:
         grid.columns[place] = column = pc.utf8_trim_whitespace(grid.columns[place])
         holds = pc.binary_length(column).to_numpy() > 0
         filled += holds
-        wanted.append(bool(name or holds.any()))
+        if name or holds.any():
+            wanted.append(place)
     if not filled.any():
         raise InputError(EMPTY_FILE)
-    if not all(wanted):
-        grid.notes.append(f"Dropped {counted(wanted.count(False), 'empty column')}.")
-        grid.names = [name for name, keep in zip(grid.names, wanted, strict=True) if keep]
-        grid.columns = [column for column, keep in zip(grid.columns, wanted, strict=True) if keep]
-    _drop_rows(grid, filled)
+    if len(wanted) < len(grid.names):
+        grid.notes.append(f"Dropped {counted(len(grid.names) - len(wanted), 'empty column')}.")
+        grid.keep_columns(wanted)
+    if grid.names_row is not None:
+        _drop_rows(grid, filled, options)
     if len(grid.names) > 1 and grid.names[0] in ("", "Unnamed: 0") and _numbers_the_rows(grid.columns[0]):
         grid.notes.append("Dropped the first column, which has no name and only numbers the rows.")
-        del grid.names[0]
-        grid.index = grid.columns.pop(0)
+        grid.index = grid.columns[0]
+        grid.keep_columns(range(1, len(grid.names)))
     names = unique_names(grid.names)
     if renamed := [new for old, new in zip(grid.names, names, strict=True) if old != new]:
         grid.notes.append(f"Columns with a missing or repeated name are now called {listed(renamed)}.")
     grid.names = names
 
 
-def _drop_rows(grid: Grid, filled: np.ndarray) -> None:
+def _drop_rows(grid: Grid, filled: np.ndarray, options: ReadOptions) -> None:
     keep = filled > 0
     if not keep.all():
         grid.notes.append(f"Dropped {counted(int((~keep).sum()), 'empty row')}.")
+    if options.skip_rows:
+        grid.notes.append(f"Left out {counted(len(set(options.skip_rows)), 'row')}, as you asked.")
+    grid.left_out += options.skip_rows
+    if grid.left_out:
+        keep &= ~np.isin(grid.row_numbers, grid.left_out)
     repeats = keep.copy()
     for name, column in zip(grid.names, grid.columns, strict=True):
         if repeats.any():
@@ -113,13 +64,19 @@ def _drop_rows(grid: Grid, filled: np.ndarray) -> None:
         keep &= ~repeats
     last_rows = np.flatnonzero(keep)[1:][-_MOST_FOOTER_ROWS:]
     for row in last_rows[::-1]:
-        first = grid.columns[0][row].as_py()
-        alone = filled[row] == 1 and (filled[last_rows[0] : row] == 0).any() and len(grid.columns) > 1
-        remark = (alone or (filled[row] == 1 and len(grid.columns) > 2 and " " in first)) and not _is_number(first)
-        if not (remark or _SUMMARY.fullmatch(text_key(first))) or pc.index(grid.columns[0], first).as_py() < row:
+        number, first = int(grid.row_numbers[row]), grid.columns[0][row].as_py()
+        if number in options.keep_rows:
             break
-        grid.notes.append(f"Dropped row {grid.row_numbers[row]:,} ({quoted(first)}), a total or note below the table.")
+        alone = filled[row] == 1 and (filled[last_rows[0] : row] == 0).any() and len(grid.columns) > 1
+        remark = (alone or (filled[row] == 1 and len(grid.columns) > 2 and " " in first)) and not is_number(first)
+        if (remark or _SUMMARY.fullmatch(text_key(first))) and pc.index(grid.columns[0], first).as_py() == row:
+            grid.notes.append(f"Dropped row {number:,} ({quoted(first)}), a total or note below the table.")
+        elif summed := _summed_columns(grid, np.flatnonzero(keep[:row]), row, options):
+            grid.notes.append(f"Dropped row {number:,}, which holds the total or average of {listed(summed, 3)}.")
+        else:
+            break
         keep[row] = False
+        grid.left_out.append(number)
     if not keep.any():
         raise InputError(EMPTY_FILE)
     if not keep.all():
@@ -129,18 +86,41 @@ def _drop_rows(grid: Grid, filled: np.ndarray) -> None:
             grid.columns[place] = column.filter(mask)
 
 
+def _summed_columns(grid: Grid, above: np.ndarray, row: int, options: ReadOptions) -> list[str]:
+    """The columns whose total or average this row holds. It asks where that could be chance."""
+    start = max(row - HEAD_ROWS, 0)
+    near = [column[start : row + 1].take(np.append(above[above >= start], row) - start) for column in grid.columns]
+    has_gap = any(pc.index(cells, "").as_py() == len(cells) - 1 for cells in near)
+    # The nearby cells of all the columns are read at once, and only a column that they make suspect is read whole.
+    nearby = _readings(pa.concat_arrays([cells.combine_chunks() for cells in near])).reshape(2, len(near), -1)
+    last, before = np.abs(nearby[:, :, -1]), np.fmax.reduce(np.abs(nearby[:, :, :-1]), axis=2)
+    numeric = np.flatnonzero(np.isfinite(last + before).any(axis=0))
+    totals, means = [], []
+    for place in numeric if has_gap else np.flatnonzero((last > before).any(axis=0)):
+        cells = grid.columns[place].take(above).combine_chunks().dictionary_encode()
+        values, own = _readings(cells.dictionary)[:, cells.indices.to_numpy()], nearby[:, place, -1]
+        sums, counts = np.nansum(values, axis=1), np.isfinite(values).sum(axis=1)
+        usable = (np.nan_to_num(values) != 0).sum(axis=1) > 2
+        if (usable & np.isclose(own, sums, rtol=1e-3, atol=0)).any():
+            totals.append(grid.names[place])
+        elif (usable & (own % 1 != 0) & np.isclose(own, sums / np.maximum(counts, 1), rtol=1e-3, atol=0.005)).any():
+            means.append(grid.names[place])
+    if totals and len(above) >= _ROWS_BEYOND_CHANCE:
+        return totals + means
+    if (totals and has_gap) or (len(totals + means) == len(numeric) > (0 if has_gap else 1)):
+        number = int(grid.row_numbers[row])
+        raise ReadingQuestion(
+            f"Row {number:,} may hold the total or average of {listed(totals + means, 3)}, and not a case. "
+            f"Say whether to leave it out (skip_rows=[{number}]) or keep it (keep_rows=[{number}]).",
+            row_answers(number, options),
+        )
+    return []
+
+
+def _readings(texts: pa.Array) -> np.ndarray:
+    numbers = written_numbers(texts)
+    return np.array([numbers.with_point, numbers.with_comma])
+
+
 def _numbers_the_rows(column: pa.ChunkedArray) -> bool:
     return pc.all(pc.ascii_is_decimal(column)).as_py() and pc.count_distinct(column).as_py() == len(column)
-
-
-def _filled(row: list[str]) -> dict[int, str]:
-    return {column: cell.strip() for column, cell in enumerate(row) if cell.strip()}
-
-
-def _is_number(cell: str) -> bool:
-    return len(cell) < 40 and bool(_NUMBER_LIKE.fullmatch(cell))
-
-
-def _counts_up(cells: list[str]) -> bool:
-    """Whether numbers are names like 0, 1, 2 or 2022, 2023."""
-    return len(cells) > 1 and cells[0].isdecimal() and cells == [str(int(cells[0]) + n) for n in range(len(cells))]

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seldonian_core.data.columns import LARGEST_EXACT_INTEGER
+from seldonian_core.data.columns import LARGEST_EXACT_INTEGER, quoted, spelling
+from seldonian_core.errors import InputError
 
 _SPACE = r"[ \x{a0}\x{202f}\x{2009}]"
 _CURRENCY = r"(?:(?:US|R|A|C|CA|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
@@ -25,7 +26,7 @@ def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
-def plain_numbers(cells: pa.ChunkedArray) -> tuple[np.ndarray, bool] | None:
+def plain_numbers(cells: pa.ChunkedArray, may_be_codes: bool) -> tuple[np.ndarray, bool] | None:
     """The quick way for a column of blanks and numbers like -12.5, and whether it shows the decimal mark to be a point.
 
     Gives None where anything needs a closer look.
@@ -40,7 +41,7 @@ def plain_numbers(cells: pa.ChunkedArray) -> tuple[np.ndarray, bool] | None:
         return None
     if not pc.all(pc.less(pc.abs(values), float(LARGEST_EXACT_INTEGER))).as_py():
         return None
-    if matches(cells.filter(pc.starts_with(cells, "0")).unique(), _LEADING_ZERO).any():
+    if may_be_codes and matches(cells.filter(pc.starts_with(cells, "0")).unique(), _LEADING_ZERO).any():
         return None
     shows_point = not matches(cells[:_GLANCE].drop_null(), _OPEN_TO_DOUBT).all()
     if not shows_point and pc.any(pc.match_substring(cells, ".")).as_py():
@@ -78,6 +79,17 @@ def written_numbers(texts: pa.Array) -> WrittenNumbers:
         pc.binary_join_element_wise(part["prefix"], part["suffix"], ""),
         matches(texts, rf"{_LEADING_ZERO}|^-?[0-9]{{16,}}$"),
     )
+
+
+def typed_number(text: str) -> float:
+    """A number that was typed into a box, with either decimal mark."""
+    numbers = written_numbers(pa.array([text.strip()]))
+    point, comma = float(numbers.with_point[0]), float(numbers.with_comma[0])
+    if "," in text and point != comma and np.isfinite(point + comma):
+        raise InputError(f"{quoted(text)} could mean {spelling(point)} or {spelling(comma)}. Type one of those.")
+    if np.isnan(point) and np.isnan(comma):
+        raise InputError(f"{quoted(text)} is not a number.")
+    return comma if np.isnan(point) else point
 
 
 def _read(digits: pa.Array, power: pa.Array, decimal: str, thousands: str) -> np.ndarray:

@@ -137,7 +137,7 @@ class Evaluator:
                 return value
             case Column(name):
                 values = self.rows.column(name)
-                return as_days(values, name) if values.dtype.kind == "M" else values
+                return as_days(values) if values.dtype.kind == "M" else values
             case Text(date):
                 return (np.datetime64(date, "us") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
             case Outcome("error"):

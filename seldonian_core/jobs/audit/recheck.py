@@ -8,7 +8,9 @@ import msgspec
 import pandas as pd
 
 from seldonian_core.data.columns import listed, prepare, quoted, text_key, unique_names
+from seldonian_core.data.meanings import Settled
 from seldonian_core.data.split import fingerprint, row_hashes
+from seldonian_core.data.types import retyped
 from seldonian_core.errors import InputError
 from seldonian_core.jobs.audit.settings import AuditSettings
 from seldonian_core.jobs.train.settings import TrainSettings
@@ -42,6 +44,15 @@ def certified_settings(model: Model) -> TrainSettings:
         raise InputError("This model's certificate is missing or damaged. Export the model again.") from error
 
 
+def recheck_columns(model: Model) -> Settled:
+    """What training settled about the inputs, the outcome, and the columns that were said to hold codes."""
+    own = {model.target.column: model.target.meaning} if isinstance(model, Predictor) else {}
+    types = certified_settings(model).types if own else {}
+    habits = model.settled.habits
+    text = (*habits.text, *(name for name, kind in types.items() if kind == "category"))
+    return Settled({**model.settled.columns, **own}, msgspec.structs.replace(habits, text=text))
+
+
 def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, AuditSettings]:
     """The table with the model's answers added, and the settings of their audit."""
     if not isinstance(model, Model):
@@ -61,12 +72,14 @@ def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, AuditSett
         return name if name and text_key(name) in present else None
 
     column = unique_names([*table.columns, "model's prediction"])[-1]
+    types = {name: kind for name, kind in old.types.items() if if_present(name)}
     target, costs = model.target, old.costs or {}
     settings = AuditSettings(
         rules=old.rules,
         delta=old.delta,
         method=old.method,
         ranges={name: span for name, span in old.ranges.items() if if_present(name) or name not in (old.inputs or ())},
+        types=types,
         formulas=old.formulas,
         added=(column,),
         unit=old.unit,
@@ -80,7 +93,7 @@ def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, AuditSett
         cap=old.cap,
         independent=old.independent,
         prediction=column,
-        fitted_here=fingerprint(row_hashes(table)) == model.certificate.get("table"),
+        fitted_here=fingerprint(row_hashes(prepare(retyped(table, types)))) == model.certificate.get("table"),
     )
     return prepare(table.assign(**{column: answers})), settings
 

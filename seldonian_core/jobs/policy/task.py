@@ -13,6 +13,7 @@ import pandas as pd
 from seldonian_core.data.columns import column_kind, find_column, listed, prepare, quoted, text_key
 from seldonian_core.data.encoding import Encoder
 from seldonian_core.data.features import CategoryFeature
+from seldonian_core.data.inputs import code_columns
 from seldonian_core.data.limits import MAX_CLASSES, MAX_ENCODED_CELLS
 from seldonian_core.data.roles import group_columns
 from seldonian_core.data.units import lies_within
@@ -216,7 +217,7 @@ class PolicyLearning(Task):
 
     def learn(self, rows: Rows, inputs: Sequence[str], seed: int) -> tuple[Family, EvaluationData]:
         if self.states is None or not self.state:
-            features = Features(Encoder.fit(rows.frame, inputs))
+            features = Features(Encoder.fit(rows.frame, inputs, code_columns(self.table, self.settings.types)))
         else:
             feature = CategoryFeature.fit("state", self.states[rows.index], MAX_STATES)
             features = Features(Encoder((feature,) * bool(feature.names)), table_of=tuple(self.state))

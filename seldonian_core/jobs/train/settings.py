@@ -19,6 +19,7 @@ class TrainSettings(LearningSettings, OutcomeSettings):
     suggests_inputs = True
 
     job: str = field(default="train", init=False)
+    exclude: tuple[str, ...] = setting((), "Columns that the model must not use")
     model: str = setting(
         "linear", "The kind of model, such as linear or boosted, or auto to choose on the candidate rows"
     )

@@ -10,6 +10,7 @@ import pandas as pd
 from seldonian_core.data.columns import listed, prepare, quoted
 from seldonian_core.data.encoding import Encoder
 from seldonian_core.data.giveaways import giveaways
+from seldonian_core.data.inputs import code_columns
 from seldonian_core.data.target import choose_target
 from seldonian_core.errors import InputError
 from seldonian_core.evaluation.variables.base import EvaluationData
@@ -43,6 +44,7 @@ class Training(Outcomes):
         # The target is read before the table is prepared, so that predictions come back in its own type.
         target = choose_target(table, settings.target, settings.positive)
         super().__init__(prepare(table), settings, target)
+        target.check_varies(target.codes(self.table))
         self.preprocessor, self.draws_answers = preprocessor, settings.randomised
         if settings.model not in (kinds := [*MODEL_KINDS, AUTO]):
             raise InputError(f"There is no model {quoted(settings.model)}. Choose one of {listed(kinds)}.")
@@ -68,7 +70,7 @@ class Training(Outcomes):
             step = self.preprocessor.fit(list(inputs), source[known], self.target.decode(outcomes[known]))
             frame = step(source)
             inputs = [str(name) for name in frame.columns]
-        encoder = Encoder.fit(frame, inputs)
+        encoder = Encoder.fit(frame, inputs, () if step else code_columns(self.table, self.settings.types))
         encoded = encoder.transform(frame)
         training = TrainingData(
             Features(encoder, None, step), stacked(encoded), self.target, outcomes, importance, rows.weights

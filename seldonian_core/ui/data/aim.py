@@ -45,9 +45,7 @@ def _cost(project: Project, label: str, cost: float | str, key: str) -> float | 
             "Source", sources, cost if isinstance(cost, str) else None, f"{key}-from", hide_label=True, width=260
         )
         with box:
-            typed = number(
-                label, 1.0 if isinstance(cost, str) else cost, key, min_value=0.0, step=1.0, disabled=bool(column)
-            )
+            typed = number(label, 1.0 if isinstance(cost, str) else cost, key, min_value=0.0, disabled=bool(column))
     return column or typed
 
 

@@ -6,7 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from seldonian_core.data import roles
-from seldonian_core.data.columns import column_kind, listed, quoted
+from seldonian_core.data.columns import column_kind, few_rows, listed, quoted
+from seldonian_core.data.inputs import age_columns
 from seldonian_core.errors import InputError
 from seldonian_core.jobs.audit.repair import score_columns
 from seldonian_core.project.project import CURRENT_COLUMN, Project
@@ -20,6 +21,7 @@ from seldonian_core.report.tables import table_html
 from seldonian_core.rules.column_facts import column_facts
 from seldonian_core.ui.data.job import column_picker
 from seldonian_core.ui.data.questions import has_looked, look_at_rows, rows_are_split
+from seldonian_core.ui.data.review import column_types
 from seldonian_core.ui.widgets.controls import button, number, pick, pick_many, refresh
 from seldonian_core.ui.widgets.text import caption, messages, plain
 
@@ -29,7 +31,7 @@ _ROLES: dict[Role, str] = {
     "identifier": "identifier",
     "unused": "not used",
 }
-_KINDS = {"number": "numbers", "category": "categories", "date": "dates"}
+_PROTECTED = "protected, not an input"
 _ROWS_SHOWN = 100
 
 
@@ -43,12 +45,11 @@ def _problem(project: Project) -> Problem:
 def _column_counts(project: Project) -> pd.DataFrame:
     def count() -> pd.DataFrame:
         table = project.file_table
-        holds = [
-            listed(series.cat.categories, 3) if column_kind(series) == "category" else _KINDS[column_kind(series)]
-            for _, series in table.items()
-        ]
+        values = [listed(own.cat.categories, 3) if column_kind(own) == "category" else "" for _, own in table.items()]
         empty = [f"{count:,}" for count in table.isna().sum()]
-        return pd.DataFrame({"Column": table.columns, "Holds": holds, "Empty cells": empty})
+        return pd.DataFrame(
+            {"Column": table.columns, "Type": column_types(project).values(), "Values": values, "Empty cells": empty}
+        )
 
     return project.keep("column counts", project.state.source, count)
 
@@ -70,18 +71,17 @@ def _blanks(role: str) -> str:
         return "kept: the model is told that the cell is empty"
     if role in ("what to predict", "outcome", "today's prediction"):
         return "those rows are set aside wherever it is needed"
-    return "those rows are in no group of it" if role == _ROLES["group"] else ""
+    return "those rows are in no group of it" if role in (_ROLES["group"], _PROTECTED) else ""
 
 
 def _roles(project: Project) -> dict[str, str]:
     problem, table, choices = _problem(project), project.file_table, project.state.choices
-    identifiers = project.keep("identifiers", project.state.source, lambda: roles.identifier_columns(table))
+    identifiers = [name for name, kind in column_types(project).items() if kind == "identifier"]
     groups = project.keep("group columns", project.state.source, lambda: roles.group_columns(table))
     inputs, grouped = project.inputs_under(problem), [*groups, *project.blank_problem.inputs]
     found = dict.fromkeys(table.columns, _ROLES["unused"]) | dict.fromkeys(grouped, _ROLES["group"])
-    found |= dict.fromkeys(identifiers, _ROLES["identifier"]) | {
-        name: _ROLES[role] for name, role in project.state.roles.items() if role != "input"
-    }
+    found |= dict.fromkeys(problem.protected, _PROTECTED) | dict.fromkeys(identifiers, _ROLES["unused"])
+    found |= {name: _ROLES[role] for name, role in project.state.roles.items() if role != "input"}
     found |= dict.fromkeys(inputs, _ROLES["input"])
     special = {column: abouts(type(choices))[name].role for name, column in choices.roles.items()}
     if choices.uses("prediction"):
@@ -99,23 +99,36 @@ def input_form(project: Project) -> None:
         "Columns that the model may use",
         [name for name in table.columns if name not in barred],
         old,
-        help="Identifiers are left out, and so is any column that a rule groups by, unless you put it back here.",
+        help="Identifiers, protected traits such as sex and race, and any column that a rule groups by are left out, "
+        "unless you put them back here.",
     )
     changes = dict.fromkeys(set(old) - set(new), "unused") | dict.fromkeys(set(new) - set(old), "input")
     if changes:
         project.update(roles=project.state.roles | changes)
         refresh()
+    source = project.state.source
+    if source and not source.example:
+        _age_question(project, [name for name in age_columns(table) if name in old and name not in project.state.roles])
+
+
+def _age_question(project: Project, names: list[str]) -> None:
+    """Age is a fair input for some decisions, and an unlawful one for others."""
+    if names:
+        answers = {"input": "Yes, it may", "unused": "No, leave it out"}
+        question = f"May the model go by age ({listed(names, 3)})?"
+        if role := pick(question, answers, None, style="buttons", required=False):
+            project.update(roles=project.state.roles | dict.fromkeys(names, role))
+            refresh()
 
 
 def role_form(project: Project) -> None:
     old = project.state.roles
-    new = {name: role for name, role in old.items() if role in ("input", "unused")}
-    labels: dict[Role, str] = {"group": "Groups of people, never inputs", "identifier": "Identifiers, never inputs"}
-    for cell, (role, label) in zip(st.columns(2), labels.items(), strict=True):
-        with cell:
-            marked = [name for name, given in old.items() if given == role]
-            chosen = pick_many(label, list(project.file_table.columns), marked, placeholder="As suggested")
-            new |= {name: role for name in chosen if name not in marked or name not in new}
+    marked = [name for name, role in old.items() if role == "group"]
+    columns = list(project.file_table.columns)
+    chosen = pick_many("Groups of people, never inputs", columns, marked, placeholder="As suggested")
+    new: dict[str, Role] = {name: role for name, role in old.items() if role != "group"} | dict.fromkeys(
+        chosen, "group"
+    )
     if project.update(roles=new) or (old and st.button("Go back to the suggested roles") and project.update(roles={})):
         refresh()
 
@@ -192,7 +205,10 @@ def range_form(project: Project) -> None:
             "Range of", offered, st.session_state.get("range of"), required=False, placeholder="Choose a column"
         )
         st.session_state["range of"] = name
-        ends = [st.number_input(label, value=None, format="%g") for label in ("Lowest possible", "Highest possible")]
+        typed = zip(
+            ("Lowest possible", "Highest possible"), st.session_state.get("range ends", (None, None)), strict=True
+        )
+        ends = st.session_state["range ends"] = [number(label, end) for label, end in typed]
         stated = button("State this range", disabled=name is None or None in ends)
     if stated:
         with messages():
@@ -243,7 +259,7 @@ def row_preview(project: Project) -> None:
         if not rows_are_split(project):
             return
         index = candidate_index(project)
-        st.dataframe(project.file_table.take(index[:_ROWS_SHOWN]), hide_index=True, height=300)
+        st.dataframe(few_rows(project.file_table.take(index[:_ROWS_SHOWN])), hide_index=True, height=300)
         caption(
             f"From the {counted(len(index), 'candidate row')}, which the model learns from. "
             "The rest stay unseen for the safety test."

@@ -24,7 +24,7 @@ from seldonian_core.ui.widgets.controls import number, percent, pick, pick_many,
 from seldonian_core.ui.widgets.text import caption, inform
 
 # What is true of the table is kept when the job changes.
-_KEPT = ("ranges", "formulas", "weight", "time", "unit", "independent", "target", "positive", "cap", "current")
+_KEPT = ("types", "ranges", "formulas", "weight", "time", "unit", "independent", "target", "positive", "cap", "current")
 # These only say that a question was answered. The answer is a setting, which does not outlast the job.
 _ASKED_AGAIN = ("fitted here", "rare")
 _Outcomes = TypeVar("_Outcomes", bound=OutcomeSettings)

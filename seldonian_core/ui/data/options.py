@@ -6,6 +6,7 @@ from seldonian_core.errors import InputError
 from seldonian_core.project.project import Project
 from seldonian_core.ui.data import columns as data_columns
 from seldonian_core.ui.data.aim import aim_form, model_form, selection_form
+from seldonian_core.ui.data.review import layout_form, type_form
 from seldonian_core.ui.widgets.controls import refresh
 from seldonian_core.ui.widgets.text import show_error, warn
 
@@ -50,7 +51,11 @@ def table_tabs(project: Project, ready: bool) -> None:
         ["Columns", "Rows", "Roles", "Ranges", *["Today's predictions"] * predicts]
     )
     with columns:
+        type_form(project)
         data_columns.column_table(project, ready)
+        if project.state.source and project.state.source.first_lines:
+            with st.expander("Are the column names wrong? See the file's first lines"):
+                layout_form(project)
     with rows:
         if ready:
             data_columns.row_preview(project)

@@ -58,7 +58,9 @@ def source_line(project: Project) -> None:
 def _uploader(label: str) -> None:
     turn = st.session_state.setdefault("uploads", 0)
     file = st.file_uploader(
-        label, key=f"upload-{turn}", help="CSV, TSV, Excel (.xlsx) or Parquet, with a row per case."
+        label,
+        key=f"upload-{turn}",
+        help="One row per case: CSV, Excel, OpenDocument, Parquet, JSON lines, SPSS, Stata or SAS, zipped or not.",
     )
     if file is not None:
         # A new key empties the box, so that another file of the same name is noticed.

@@ -7,7 +7,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 import streamlit as st
 
 from seldonian_core.authoring.edits import limit_of, with_limit
-from seldonian_core.data.columns import quoted
+from seldonian_core.data.columns import few_rows, quoted
 from seldonian_core.evaluation.propagation.constraint import Constraint
 from seldonian_core.explain.preview import Flagged, Stand
 from seldonian_core.explain.regrouping import regroupings
@@ -109,7 +109,7 @@ def show_flagged(project: Project, flagged: Flagged, condition: str) -> None:
         )
         steps = project.state.choices.get("episode")
         caption("Steps of an episode that it flags:" if steps else "Some rows that it flags:")
-        st.dataframe(frame[order].head(5), hide_index=True, row_height=28)
+        st.dataframe(few_rows(frame[order].head(5)), hide_index=True, row_height=28)
 
 
 def _small_groups(project: Project, draft: Entry, constraint: Constraint, small: tuple[SmallGroup, ...]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from seldonian_core.data.columns import spelling
+from seldonian_core.data.columns import few_rows, spelling
 from seldonian_core.evaluation.variables.rows import Rows
 from seldonian_core.project.hand_labels import SAMPLE_COLUMN
 from seldonian_core.project.project import Project
@@ -72,7 +72,7 @@ def _save(project: Project, marks: Marks) -> bool:
 
 def _grid(project: Project, rows: np.ndarray, key: str) -> None:
     assert project.labels is not None
-    names, own = list(project.labels.marks), project.file_table.take(rows)
+    names, own = list(project.labels.marks), few_rows(project.file_table.take(rows))
     marks = project.table[names].take(rows)
     frame = pd.concat([marks == 1, own], axis=1)
     frame.insert(len(names), "labelled?", np.where(marks.notna().all(axis=1), "yes", "not yet"), allow_duplicates=True)

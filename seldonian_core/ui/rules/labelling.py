@@ -121,7 +121,6 @@ def _draw_sample(project: Project) -> None:
         shown,
         min_value=1.0,
         max_value=float(total),
-        step=50.0,
         width=320,
     )
     st.session_state["sample size"] = size

@@ -195,10 +195,8 @@ def _split_options(project: Project) -> dict[str, Any]:
     with middle:
         hint = "They are tested in turn, safest first. You get the last that passes."
         if tick("Set the number of candidates by hand", choices.candidates is not None, help=hint):
-            candidates = int(number("Candidates", choices.candidates or 1, min_value=1.0, max_value=20.0, step=1.0))
+            candidates = int(number("Candidates", choices.candidates or 1, min_value=1.0, max_value=20.0))
     with right:
         hint = "Several tries on the same safety rows. Each is harder to pass, and shows only pass or fail."
-        tries = number(
-            "Planned attempts", choices.tries, min_value=1.0, max_value=float(MAX_TRIES), step=1.0, help=hint
-        )
+        tries = number("Planned attempts", choices.tries, min_value=1.0, max_value=float(MAX_TRIES), help=hint)
     return {"share": share, "candidates": candidates, "tries": int(tries)}

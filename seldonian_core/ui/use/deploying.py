@@ -7,6 +7,7 @@ import streamlit as st
 from seldonian_core import api
 from seldonian_core.errors import InputError
 from seldonian_core.explain.score_quality import score_quality
+from seldonian_core.jobs.audit.recheck import recheck_columns
 from seldonian_core.ledger.eligibility import usable_rows
 from seldonian_core.ledger.ledger import Question
 from seldonian_core.models.loading import read_model
@@ -112,7 +113,7 @@ def _underlying_score(project: Project, model: Predictor, run: Run) -> None:
 
 def _recheck(project: Project, model: Predictor) -> None:
     st.caption("Does each rule still hold, and have the inputs drifted? It needs newer cases with their real outcomes.")
-    reading = uploaded_table("Upload newer rows, with outcomes", "newer rows")
+    reading = uploaded_table("Upload newer rows, with outcomes", "newer rows", recheck_columns(model))
     if reading is None:
         return
     key, store = (model, st.session_state["newer rows"]), project.store

@@ -1,16 +1,19 @@
 """Scores an uploaded table or one hand-entered case, and shows what drove the answer."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from seldonian_core.data.columns import quoted, spelling
+from seldonian_core.data.columns import few_rows, quoted, spelling
 from seldonian_core.data.features import CategoryFeature, Feature
+from seldonian_core.data.meanings import Settled
 from seldonian_core.data.reading.files import ReadTable, read_content
 from seldonian_core.data.reading.options import ReadingQuestion
 from seldonian_core.data.writing import to_csv_bytes
+from seldonian_core.errors import UnseenValuesWarning
 from seldonian_core.models.model import Model, Predictor
 from seldonian_core.models.scoring import (
     Scored,
@@ -19,6 +22,7 @@ from seldonian_core.models.scoring import (
     input_name,
     is_yes_no,
     score_table,
+    scoring_columns,
     usual_value,
 )
 from seldonian_core.qsa.wording import counted, figure
@@ -32,9 +36,11 @@ from seldonian_core.ui.widgets.text import caption, plain, say, warn
 from seldonian_core.ui.widgets.upload import Upload, show_trouble
 
 _ROWS_SHOWN, _MOST_DRIVERS = 1_000, 10
+# The page says it, and the server's log is no place for cells.
+warnings.simplefilter("ignore", UnseenValuesWarning)
 
 
-def uploaded_table(label: str, slot: str) -> ReadTable | None:
+def uploaded_table(label: str, slot: str, like: Settled) -> ReadTable | None:
     """A table that stays for the life of the tab, with the questions that its reading raises."""
 
     def arrive() -> None:
@@ -49,8 +55,8 @@ def uploaded_table(label: str, slot: str) -> ReadTable | None:
         caption(f"Using {upload.name}, which you uploaded earlier.")
     job = background.start(
         slot,
-        upload,
-        lambda job: read_content(upload.content, upload.name, upload.sheet, upload.options, keep_typed=True),
+        (upload, like),
+        lambda job: read_content(upload.content, upload.name, upload.sheet, upload.options, like=like, keep_typed=True),
         searches=False,
     )
     if isinstance(job.error, ReadingQuestion):
@@ -59,9 +65,7 @@ def uploaded_table(label: str, slot: str) -> ReadTable | None:
     if not background.finished(slot, "Reading the file"):
         return None
     sheets = job.value.sheets
-    if len(sheets) > 1 and (sheet := pick("Sheet", sheets, upload.sheet, f"sheet-{slot}")) != (
-        upload.sheet or sheets[0]
-    ):
+    if len(sheets) > 1 and (sheet := pick("Sheet", sheets, job.value.sheet, f"sheet-{slot}")) != job.value.sheet:
         st.session_state[slot] = replace(upload, sheet=sheet)
         refresh()
     if job.value.notes:
@@ -71,7 +75,7 @@ def uploaded_table(label: str, slot: str) -> ReadTable | None:
 
 def table_scoring(model: Model) -> None:
     caption(f"It needs these columns, in any order: {', '.join(model.inputs) or 'none'}. Others are kept as they are.")
-    reading = uploaded_table("Upload the cases to score", "cases")
+    reading = uploaded_table("Upload the cases to score", "cases", scoring_columns(model))
     if reading is None or reading.as_typed is None:
         return
     wanted = st.session_state.setdefault("extra columns", {"scores": False, "drivers": False})
@@ -99,7 +103,9 @@ def table_scoring(model: Model) -> None:
         say(f"Scored {counted(len(typed), 'row')}.{first} Select one to see what drove its answer.")
     shown = Scored(scored.answers.head(_ROWS_SHOWN), []).beside(typed.head(_ROWS_SHOWN))
     order = [*shown.columns[typed.shape[1] :][:1], *shown.columns.delete(typed.shape[1])]
-    chosen = st.dataframe(shown[order], hide_index=True, height=250, on_select="rerun", selection_mode="single-row")
+    chosen = st.dataframe(
+        few_rows(shown[order]), hide_index=True, height=250, on_select="rerun", selection_mode="single-row"
+    )
     row = next((row for row in chosen["selection"]["rows"] if row < len(shown)), 0)
     _answer(model, reading.table.iloc[[row]], scored.answers.iloc[[row]], f"Row {row + 1:,}", "row")
 
@@ -130,7 +136,7 @@ def _cell(name: str, feature: Feature, value: Any) -> Any:
         return pick(name, {**{text: text for text in feature.common}, None: "(empty)"}, value, key)
     if feature.is_date:
         return pd.Timestamp(day(name, value.isoformat(), key))
-    return number(name, value, key, step=float(f"{feature.scale / 5:.1g}") or 1.0)
+    return number(name, value, key)
 
 
 def _answer(model: Model, row: pd.DataFrame, answers: pd.DataFrame, subject: str, key: str) -> None:

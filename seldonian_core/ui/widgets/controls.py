@@ -14,7 +14,9 @@ from typing import Any, Literal, NoReturn, TypeVar
 
 import streamlit as st
 
-from seldonian_core.ui.widgets.text import plain
+from seldonian_core.data.reading.number_text import typed_number
+from seldonian_core.errors import InputError
+from seldonian_core.ui.widgets.text import messages, plain
 
 _Option = TypeVar("_Option")
 Options = Mapping[_Option, str] | Iterable[_Option]
@@ -110,19 +112,36 @@ def pick_many(
     return tuple(offered[words] for words in chosen if words in offered)
 
 
-def number(label: str, value: float | None, key: str | None = None, **more: Any) -> Any:
-    """A number; None only if it was given None and the user has typed nothing."""
-    low, high = more.get("min_value", -math.inf), more.get("max_value", math.inf)
-    default = None if value is None else float(min(max(value, low), high))
-    more = {"step": 0.01, "format": "%g", "value": default, **more}
-    typed = _control(st.number_input, label, None if value is None else float(value), key, **more)
-    return value if typed in (None, value) else float(f"{typed:.12g}")
+def number(
+    label: str,
+    value: float | None,
+    key: str | None = None,
+    min_value: float = -math.inf,
+    max_value: float = math.inf,
+    **more: Any,
+) -> Any:
+    """A number; None only if it was given None and the user has typed nothing.
+
+    It is typed as text, since a browser's box for numbers drops the comma of "2,5".
+    """
+    shown = "" if value is None else f"{value:.12g}"
+    typed = line(label, shown, key, **more).strip()
+    if typed in ("", shown):
+        return value
+    with messages():
+        found = typed_number(typed.rstrip("%") if "%" in label else typed)
+        if min_value <= found <= max_value:
+            return float(f"{found:.12g}")
+        raise InputError(
+            f"It must be at least {min_value:g}." if found < min_value else f"It must be at most {max_value:g}."
+        )
+    return value
 
 
 def percent(label: str, share: float, key: str | None = None, low: float = 0, high: float = 100, **more: Any) -> float:
     """A share, typed as a percentage."""
     shown = min(max(float(f"{share * 100:.12g}"), low), high)
-    typed = number(label, shown, key, min_value=float(low), max_value=float(high), step=1.0, **more)
+    typed = number(label, shown, key, min_value=float(low), max_value=float(high), **more)
     return share if typed == shown else float(f"{typed / 100:.12g}")
 
 

@@ -1,13 +1,20 @@
 """An uploaded file, and the question that reading it may raise."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from string import ascii_uppercase
 
 import streamlit as st
 
-from seldonian_core.data.reading.options import ReadingQuestion, ReadOptions
+from seldonian_core.data.reading.options import Lines, ReadingQuestion, ReadOptions
 from seldonian_core.errors import InputError
-from seldonian_core.ui.widgets.controls import refresh
+from seldonian_core.report.tables import table_html
+from seldonian_core.ui.widgets.controls import pick, refresh
 from seldonian_core.ui.widgets.text import plain, show_error, warn
+
+# A question names the option that settles it in Python. Here there are buttons.
+_OPTION = re.compile(r" \((?:such as )?[a-z_]+=(?:\[.*?\]|[^)]*)\)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +30,37 @@ class Upload:
 
 def show_trouble(slot: str, trouble: InputError) -> None:
     """An answer puts the upload in this slot of the session back, to be read again."""
-    answers = trouble.answers if isinstance(trouble, ReadingQuestion) else {}
-    (warn if answers else show_error)(trouble)
-    with st.container(horizontal=True):
-        for words, options in answers.items():
-            if st.button(plain(words), key=f"{slot}-{words}"):
-                st.session_state[slot] = replace(st.session_state[slot], options=options, trouble=None)
-                refresh()
+    if not isinstance(trouble, ReadingQuestion):
+        show_error(trouble)
+        return
+    upload, chosen = st.session_state[slot], None
+    warn(_OPTION.sub("", str(trouble)))
+    if trouble.first_lines:
+        show_lines(trouble.first_lines)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for words, options in trouble.answers.items():
+            chosen = options if st.button(plain(words), key=f"{slot}-{words}") else chosen
+        if trouble.first_lines and (row := names_row_picker(trouble.first_lines, None, f"{slot}-names")) is not None:
+            chosen = replace(upload.options or ReadOptions(), names_row=row)
+    if chosen:
+        st.session_state[slot] = replace(upload, options=chosen, trouble=None)
+        refresh()
+
+
+def show_lines(lines: Lines, names_row: int | None = None, left_out: Collection[int] = ()) -> None:
+    def use(row: int) -> str:
+        if names_row is None or not lines[row - 1]:
+            return ""
+        return ": names" if row == names_row else ": left out" if row < names_row or row in left_out else ""
+
+    width = max(map(len, lines))
+    rows = ([f"Row {row}{use(row)}", *cells, *[""] * (width - len(cells))] for row, cells in enumerate(lines, 1))
+    st.html(table_html(["", *ascii_uppercase[:width]], rows))
+    st.caption("A case shows only the kinds of its cells, since it may be needed unseen for the safety test.")
+
+
+def names_row_picker(lines: Lines, row: int | None, key: str) -> int | None:
+    rows = {0: "No row"} | {number: f"Row {number}" for number, cells in enumerate(lines, 1) if cells}
+    return pick(
+        "The column names are in", rows, row, key, required=row is not None, placeholder="Another row", width=220
+    )
