@@ -1,4 +1,6 @@
+import io
 import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -55,3 +57,64 @@ def people():
         )
 
     return make
+
+
+@pytest.fixture(scope="session")
+def ods():
+    """Makes an OpenDocument spreadsheet from the XML of its rows."""
+
+    def make(rows):
+        spaces = " ".join(
+            f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+        )
+        sheet = f'<office:spreadsheet><table:table table:name="a">{rows}</table:table></office:spreadsheet>'
+        with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+            archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+            archive.writestr("META-INF/manifest.xml", "<manifest/>")
+            body = f"<office:document-content {spaces}><office:body>{sheet}</office:body></office:document-content>"
+            archive.writestr("content.xml", body)
+        return saved.getvalue()
+
+    return make
+
+
+@pytest.fixture(params=["csv", "german", "gzip", "parquet", "jsonl", "xlsx", "xls", "ods", "sav", "dta", "xport"])
+def saved_as(request, tmp_path, ods):
+    """Gives the bytes of a table of text and numbers, in each format in turn."""
+    import pyreadstat
+    import xlwt
+
+    def ods_cell(cell):
+        if isinstance(cell, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p></table:table-cell>'
+        number = "" if cell is None else f' office:value-type="float" office:value="{cell}"'
+        return f"<table:table-cell{number}/>"
+
+    def save(table):
+        path, kind = tmp_path / "saved", request.param
+        rows = [list(table), *table.astype(object).where(table.notna(), None).to_numpy().tolist()]
+        if kind == "ods":
+            # LibreOffice fills out the sheet with empty cells.
+            rest = '<table:table-cell table:number-columns-repeated="1000"/></table:table-row>'
+            filled = "".join(f"<table:table-row>{''.join(map(ods_cell, row))}{rest}" for row in rows)
+            return ods(f'{filled}<table:table-row table:number-rows-repeated="1040000">{rest}')
+        if kind == "xls":
+            sheet = (book := xlwt.Workbook()).add_sheet("a")
+            for (row, column), cell in np.ndenumerate(np.array(rows, object)):
+                sheet.write(row, column, cell)
+            book.save(path)
+        elif kind == "xlsx":
+            table.to_excel(path := path.with_suffix(".xlsx"), index=False)
+        elif kind == "parquet":
+            table.to_parquet(path)
+        elif kind == "jsonl":
+            table.to_json(path, orient="records", lines=True)
+        elif kind == "german":
+            table.to_csv(path, index=False, sep=";", decimal=",", encoding="cp1252", float_format="%.4f")
+        elif kind in ("csv", "gzip"):
+            table.to_csv(path, index=False, compression="gzip" if kind == "gzip" else None)
+        else:
+            getattr(pyreadstat, f"write_{kind}")(table, path)
+        return path.read_bytes()
+
+    return save

@@ -55,3 +55,37 @@ def test_a_log_needs_the_logged_chances(loaded, log):
 @pytest.mark.parametrize("page", ["Rules", "Train", "Result", "Use", "Experiments"])
 def test_later_pages_send_a_newcomer_here(tab, page):
     tab.go(page).sees("First upload a table").click("Go to Data").sees("Or try a simulated example")
+
+
+def test_numbered_classes_become_a_target_by_their_type(loaded, people):
+    table = people(500)[["x", "z"]].assign(band=lambda own: 1 + (own["x"] > 0) * 1 + (own["x"] > 1))
+    tab = loaded(table).set("What should the model predict?", "band").set("Change the type of", "band")
+    tab.pick("Category").sees("The model will choose among 3 classes").sees("band what to predict category")
+    tab.set("Change the type of", "x").pick("Date").sees('Column "x" should hold dates').sees("x input number")
+
+
+def test_protected_traits_are_left_out_and_age_is_asked_about(loaded, people):
+    table = people(500)[["g", "x", "y"]].rename(columns={"g": "race"}).assign(age=lambda own: own.index % 50)
+    tab, label = loaded(table).set("What should the model predict?", "y"), "Columns that the model may use"
+    assert tab.sees("race protected, not an input").widget(label, "multiselect").value == ["x", "age"]
+    assert tab.set('May the model go by age ("age")?', "No, leave it out").widget(label, "multiselect").value == ["x"]
+
+
+def test_the_row_of_names_is_asked_for_and_can_be_changed(tab):
+    tab.go("Data").upload(UPLOAD, "bare.csv", b"3,5.5\n1,2.5\n4,1.5\n7,8.5\n").sees("Row 1 looks like a case")
+    assert "names_row" not in tab.text and "2.5" not in tab.text
+    tab.click("No row holds the column names").sees("4 rows, 2 columns").sees("column_2")
+    tab.set("The column names are in", "Row 1").sees("3 rows, 2 columns")
+    tab.set("Rows that are not cases", ["Row 2"]).sees("2 rows, 2 columns").sees("Row 2: left out")
+
+
+def test_a_threshold_may_have_a_decimal_comma(audit):
+    tab = audit().set("Which column holds the model's answers or scores?", "test")
+    tab.set("Threshold", "0,6").sees("A score of exactly 0.6 is").set("Threshold", "1,000").sees("could mean")
+    tab.sees("A score of exactly 0.6 is")
+
+
+def test_a_preview_sends_only_its_rows(loaded, people):
+    table = people(30_000)[["x", "y"]].assign(name=lambda own: [f"person number {n}" for n in own.index])
+    tab = loaded(table).set("What should the model predict?", "y").click("Show some candidate rows")
+    assert tab.sees("The rest stay unseen").app.dataframe[0].proto.ByteSize() < 20_000

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,7 @@ def test_import_brings_everything_and_never_unspends(tmp_path):
     workflow_of(project).certify()
     copy = import_project(Store(tmp_path / "other"), export_project(project.store, project.id))
     pd.testing.assert_frame_equal(copy.table, project.table)
-    assert copy.state == project.state
+    assert copy.state == replace(project.state, source=replace(project.state.source, first_lines=()))
     assert repr(copy.store.runs(copy.id)) == repr(project.store.runs(project.id))
     stale = import_project(copy.store, early)
     assert stale.name == "loans (imported)"

@@ -319,9 +319,8 @@ def _are_strays(words: np.ndarray, values: np.ndarray) -> bool:
 
 
 def _whole_if_possible(values: np.ndarray) -> np.ndarray:
-    if values.dtype.kind == "f" and (values == np.floor(values)).all() and np.abs(values).max() < LARGEST_EXACT_INTEGER:
-        return values.astype(np.int64)
-    return values
+    whole = values.dtype.kind == "f" and all((part == np.floor(part)).all() for part in (values[:_GLANCE], values))
+    return values.astype(np.int64) if whole and np.abs(values).max() < LARGEST_EXACT_INTEGER else values
 
 
 def _in_words(value: np.generic) -> str:

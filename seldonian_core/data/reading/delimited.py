@@ -24,7 +24,7 @@ from seldonian_core.errors import InputError
 # Of two that split the lines equally well, the earlier is the less likely to be part of a value.
 _DELIMITERS = "\t;|,"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_JSON = re.compile(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
+_JSON = re.compile(rb'(?:(?:#|//|```).*\n){0,9}\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
 _SNIFFED_LINES = 40
 _LONGEST_LINE = 2**20
 _MOST_ODD_ROWS = 10_000
@@ -38,7 +38,9 @@ def read_text(content: bytes, options: ReadOptions, like: Settled | None) -> Gri
         content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS, compat_names=False
     ).get("encoding")
     try:
-        content = content.decode(encoding or "utf-8").encode().removeprefix(codecs.BOM_UTF8)
+        text = content.decode(encoding or "utf-8")
+        content = (content if encoding == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8)
+        del text
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(
             f"The file is not text in {options.encoding or 'UTF-8, UTF-16 or Windows-1252'}. {_RESAVE}"

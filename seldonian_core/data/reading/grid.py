@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from seldonian_core.data.columns import spelling
 from seldonian_core.data.reading.options import Lines
+from seldonian_core.errors import InputError
 
 EMPTY_FILE = "The file holds no table. It needs a row of column names and at least one row of values."
 
@@ -43,7 +44,10 @@ def typed_grid(names: list[str], columns: Iterable[Sequence[object]], first_row:
     for cells in columns:
         spelt = ["" if cell is None or cell != cell else spelling(cell) for cell in cells]
         fractions.append({text for cell, text in zip(cells, spelt, strict=True) if type(cell) is float and "." in text})
-        texts.append(pa.chunked_array([spelt], pa.string()))
+        try:
+            texts.append(pa.chunked_array([spelt], pa.string()))
+        except UnicodeError as error:
+            raise InputError("The file holds half of a character, so it is damaged. Export it again.") from error
     rows = len(texts[0]) if texts else 0
     return Grid(names, texts, np.arange(first_row, first_row + rows), ".", fractions=fractions)
 

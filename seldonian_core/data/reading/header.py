@@ -66,7 +66,7 @@ def find_header(rows: list[list[str]], options: ReadOptions, like: Settled | Non
         return Header(place, None, [], notes, head.shown(place - 1))
     more, names = head.more_names(place), rows[place]
     if more:
-        notes.append(f"Skipped {counted(len(more), 'more row')} of names or questions, below the column names.")
+        notes.append(f"Skipped {counted(len(more), 'more row')} of names, units or questions, below the column names.")
         names = [name.strip() or head.filled[more[0]].get(column, "") for column, name in enumerate(names)]
     return Header(place + 1, names, [row + 1 for row in more], notes, head.shown(max([place, *more])))
 
@@ -95,7 +95,7 @@ class _Head:
 
     def row_naming(self, like: Settled) -> int | None:
         if all(re.fullmatch(r"column_\d+", name) for name in like.columns):
-            return None if like.among(self.filled[self.places[0]].values()) else 0
+            return None if like.among(self.filled[self.places[0]].values()) or self._words(self.places[0]) else 0
         found = (
             place + 1 for place in self.places if len(like.among(self.filled[place].values())) >= len(like.columns)
         )
@@ -125,7 +125,7 @@ class _Head:
             if self._values(place) or place > header + _MOST_MORE_NAMES:
                 break
             more.append(place)
-            if any(map(_SURVEY_NAMES.fullmatch, self.filled[place].values())) and place != below[-1]:
+            if place != below[-1] and self._is_surely_no_case(place):
                 return more
         for place in more:
             odd = [cell for column, cell in self.filled[place].items() if self._is_foreign(place, column)]
@@ -179,7 +179,7 @@ class _Head:
         return (
             short
             or 2 * len(columns) < len(self.used)
-            or (above_names and (set_apart or has_gaps or stamped))
+            or (above_names and (set_apart or has_gaps or stamped or len(self._values(place)) == 1))
             or (not self.valued and has_gaps and stamped)
         )
 
@@ -194,6 +194,13 @@ class _Head:
         repeating = [column for column, keys in below.items() if len(set(keys)) < len(keys)]
         recurring = sum(text_key(self.filled[place][column]) in below[column] for column in repeating)
         return 2 * recurring > len(repeating)
+
+    def _is_surely_no_case(self, place: int) -> bool:
+        cells = self.filled[place]
+        surveyed = any(
+            _SURVEY_NAMES.fullmatch(cell) and text_key(cell) not in self._below(place, at) for at, cell in cells.items()
+        )
+        return (surveyed and bool(self.valued)) or set("".join(cells.values())) <= set("-=")
 
     def _is_foreign(self, place: int, column: int) -> bool:
         cell, below = self.filled[place][column], self._below(place, column)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from seldonian_core.data.columns import listed, quoted, spelling, text_key, unique_names
 from seldonian_core.data.reading.grid import EMPTY_FILE, Grid, counted
 from seldonian_core.data.reading.header import is_number, row_answers
-from seldonian_core.data.reading.number_text import written_numbers
+from seldonian_core.data.reading.number_text import plain_numbers, written_numbers
 from seldonian_core.data.reading.options import HEAD_ROWS, ReadingQuestion, ReadOptions
 from seldonian_core.errors import InputError
 
@@ -92,13 +92,13 @@ def _summed_columns(grid: Grid, above: np.ndarray, row: int, options: ReadOption
     near = [column[start : row + 1].take(np.append(above[above >= start], row) - start) for column in grid.columns]
     has_gap = any(pc.index(cells, "").as_py() == len(cells) - 1 for cells in near)
     # The nearby cells of all the columns are read at once, and only a column that they make suspect is read whole.
-    nearby = _readings(pa.concat_arrays([cells.combine_chunks() for cells in near])).reshape(2, len(near), -1)
-    last, before = np.abs(nearby[:, :, -1]), np.fmax.reduce(np.abs(nearby[:, :, :-1]), axis=2)
-    numeric = np.flatnonzero(np.isfinite(last + before).any(axis=0))
+    nearby = _readings(pa.chunked_array([cells.combine_chunks() for cells in near])).reshape(2, len(near), -1)
+    last, before = nearby[:, :, -1], nearby[:, :, :-1]
+    numeric = np.flatnonzero((np.isfinite(last) & np.isfinite(before).any(axis=2)).any(axis=0))
+    large = np.abs(last) > np.fmax(np.fmax.reduce(np.abs(before), axis=2), 0.99 * np.abs(np.nansum(before, axis=2)))
     totals, means = [], []
-    for place in numeric if has_gap else np.flatnonzero((last > before).any(axis=0)):
-        cells = grid.columns[place].take(above).combine_chunks().dictionary_encode()
-        values, own = _readings(cells.dictionary)[:, cells.indices.to_numpy()], nearby[:, place, -1]
+    for place in numeric if has_gap else np.intersect1d(numeric, np.flatnonzero(large.any(axis=0))):
+        values, own = _readings(grid.columns[place].take(above)), last[:, place]
         sums, counts = np.nansum(values, axis=1), np.isfinite(values).sum(axis=1)
         usable = (np.nan_to_num(values) != 0).sum(axis=1) > 2
         if (usable & np.isclose(own, sums, rtol=1e-3, atol=0)).any():
@@ -117,9 +117,13 @@ def _summed_columns(grid: Grid, above: np.ndarray, row: int, options: ReadOption
     return []
 
 
-def _readings(texts: pa.Array) -> np.ndarray:
-    numbers = written_numbers(texts)
-    return np.array([numbers.with_point, numbers.with_comma])
+def _readings(texts: pa.ChunkedArray) -> np.ndarray:
+    """The cells as numbers, with each decimal mark."""
+    if plain := plain_numbers(texts, may_be_codes=False):
+        return np.array([plain[0]] * 2)
+    cells = texts.combine_chunks().dictionary_encode()
+    numbers = written_numbers(cells.dictionary)
+    return np.array([numbers.with_point, numbers.with_comma])[:, cells.indices.to_numpy()]
 
 
 def _numbers_the_rows(column: pa.ChunkedArray) -> bool:

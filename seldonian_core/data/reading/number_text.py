@@ -31,7 +31,7 @@ def plain_numbers(cells: pa.ChunkedArray, may_be_codes: bool) -> tuple[np.ndarra
 
     Gives None where anything needs a closer look.
     """
-    blank = pc.equal(cells, "")
+    blank = pc.equal(pc.binary_length(cells), 0)
     if pc.any(blank).as_py():
         cells = pc.if_else(blank, None, cells)
     try:
@@ -41,7 +41,9 @@ def plain_numbers(cells: pa.ChunkedArray, may_be_codes: bool) -> tuple[np.ndarra
         return None
     if not pc.all(pc.less(pc.abs(values), float(LARGEST_EXACT_INTEGER))).as_py():
         return None
-    if may_be_codes and matches(cells.filter(pc.starts_with(cells, "0")).unique(), _LEADING_ZERO).any():
+    # Only a whole number can be a code with a leading zero.
+    whole = cells.filter(pc.equal(pc.floor(values), values))
+    if may_be_codes and matches(whole.filter(pc.starts_with(whole, "0")).unique(), _LEADING_ZERO).any():
         return None
     shows_point = not matches(cells[:_GLANCE].drop_null(), _OPEN_TO_DOUBT).all()
     if not shows_point and pc.any(pc.match_substring(cells, ".")).as_py():

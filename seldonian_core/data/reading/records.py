@@ -1,6 +1,7 @@
 """Reads the formats that name their columns and type their cells: JSON lines, SPSS, Stata and SAS."""
 
 import io
+import json
 from typing import Any
 
 import msgspec
@@ -15,12 +16,15 @@ _Record = dict[str, str | int | float | bool | None]
 def read_json(text: bytes) -> Grid:
     """One record on each line, or one list of records."""
     try:
-        values = msgspec.json.Decoder(_Record | list[_Record]).decode_lines(text)
+        # Unlike stricter readers, Python's takes the NaN that it writes.
+        is_list = text.lstrip().startswith(b"[")
+        values = json.loads(text) if is_list else [json.loads(line) for line in text.splitlines() if line.strip()]
+        records = msgspec.convert(values, list[_Record])
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"This JSON is not a table ({error}). Give one record for each row, with one value for each name."
+            f"This JSON is not a table ({getattr(error, 'msg', error)}). Give one record on each line, with one value "
+            "for each name."
         ) from error
-    records = [record for value in values for record in (value if isinstance(value, list) else [value])]
     names = list(dict.fromkeys(name for record in records for name in record))
     check_size(len(records), len(names))
     return typed_grid(names, ([record.get(name) for record in records] for name in names))
