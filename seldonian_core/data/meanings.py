@@ -99,7 +99,8 @@ class Meaning:
                     "Keep it as text, as read_table does with like=model."
                 )
         own = values.categories.tolist() if isinstance(values, pd.Categorical) else keys
-        texts = [old if new is None else new for old, new in zip(own, self.spellings(keys, empty), strict=True)]
+        spelt = zip(own, keys, self.spellings(keys, empty), strict=True)
+        texts = [old if new is None or new == key else new for old, key, new in spelt]
         if isinstance(values, pd.Categorical) and texts == own:
             return values
         return prepare_column(pd.Series([*texts, ""], dtype=object), name)[codes]

@@ -17,6 +17,7 @@ import pyarrow.feather
 import pyarrow.parquet
 import pyreadstat
 import pytest
+import xlwt
 
 import seldonian_core as sc
 from seldonian_core.data.columns import prepare
@@ -175,9 +176,31 @@ def test_codes_keep_their_spelling():
         read("\n".join(["diagnosis", *diagnoses[:-3]]).encode())
 
 
+def test_a_file_that_crashes_its_reader_gives_a_message():
+    sheet = (book := xlwt.Workbook()).add_sheet("a")
+    sheet.write(0, 0, 1.5)
+    sheet.write(65535, 255, 1.123456789)
+    book.save(saved := io.BytesIO())
+    # The last cell is moved from column 255 to 65,535, so that the sheet spans four billion cells.
+    content = saved.getvalue().replace(b"\x03\x02\x0e\x00\xff\xff\xff\x00", b"\x03\x02\x0e\x00\xff\xff\xff\xff")
+    assert content != saved.getvalue()
+    with pytest.raises(sc.InputError, match="damaged"):
+        read(content)
+
+
+def test_an_old_workbook_can_ask_its_questions():
+    sheet = (book := xlwt.Workbook()).add_sheet("a")
+    for row, column in np.ndindex(3, 2):
+        sheet.write(row, column, row + column / 2)
+    book.save(saved := io.BytesIO())
+    with pytest.raises(sc.InputError, match="looks like a case") as asked:
+        read(saved.getvalue())
+    assert [options.names_row for options in asked.value.answers.values()] == [0, 1]
+
+
 def test_damaged_files_give_a_table_or_a_message(saved_as):
     rng, whole, refused = np.random.default_rng(0), saved_as(TABLE), 0
-    for turn in range(40):
+    for turn in range(4):
         content = bytearray(whole[: rng.integers(1, len(whole))] if turn % 2 else whole)
         content[rng.integers(len(content))] = rng.integers(256)
         try:

@@ -12,7 +12,7 @@ from seldonian_core.cli import main
 from seldonian_core.models.loading import read_model
 
 GRADES = {"NA": 0, "TA": 5, "Gd": 10, "Ex": 15}
-CODES = {"1.1": 0, "1.10": 100, "007": 200, "12": 300}
+CODES = {"1.1": 0, "1.10": 100, "007": 200, "12": 300, "012": 400}
 WARDS = {1: 0, 2: 3000, 3: 1000}
 
 
@@ -44,7 +44,8 @@ def test_any_row_scores_the_same_alone_in_any_batch_and_through_any_format(model
     assert whole == pytest.approx(table["price"].iloc[4:], abs=2)
     with warnings.catch_warnings(action="ignore", category=sc.UnseenValuesWarning):
         whole = model.predict(table)
-        for size in [*[1] * 12, 2, 2, 3, 3, 5, 8, 20, 40]:
+        np.testing.assert_allclose([model.predict(table[row : row + 1])[0] for row in range(40)], whole, rtol=1e-12)
+        for size in [1, 1, 1, 2, 5, 40]:
             rows = rng.choice(len(table), size, replace=False)
             batch = table.iloc[rows, rng.permutation(table.shape[1])]
             scored = model.predict(sc.read_table(io.BytesIO(saved_as(batch)), like=model))

@@ -147,7 +147,8 @@ class _CellReader:
     def _typed(self, column: _Column) -> np.ndarray | _Doubt | None:
         empty = column.spelled([*ALWAYS_EMPTY, *_EMPTY_AMONG_NUMBERS, *self.empty])
         if column.meaning and column.meaning.kind == "category":
-            return self._whole_codes(column, empty) if all(map(str.isdecimal, column.meaning.values)) else None
+            whole = all(re.fullmatch("0|-?[1-9][0-9]*", value) for value in column.meaning.values)
+            return self._whole_codes(column, empty) if whole else None
         if column.meaning:
             return (self._dates if column.meaning.kind == "date" else self._numbers)(column, empty)
         if empty.all():

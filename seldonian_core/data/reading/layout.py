@@ -88,8 +88,8 @@ def _drop_rows(grid: Grid, filled: np.ndarray, options: ReadOptions) -> None:
 
 def _summed_columns(grid: Grid, above: np.ndarray, row: int, options: ReadOptions) -> list[str]:
     """The columns whose total or average this row holds. It asks where that could be chance."""
-    start = max(row - HEAD_ROWS, 0)
-    near = [column[start : row + 1].take(np.append(above[above >= start], row) - start) for column in grid.columns]
+    start = above[-HEAD_ROWS:][0]
+    near = [column[start : row + 1].take(np.append(above[-HEAD_ROWS:], row) - start) for column in grid.columns]
     has_gap = any(pc.index(cells, "").as_py() == len(cells) - 1 for cells in near)
     # The nearby cells of all the columns are read at once, and only a column that they make suspect is read whole.
     nearby = _readings(pa.chunked_array([cells.combine_chunks() for cells in near])).reshape(2, len(near), -1)

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from seldonian_core.data.limits import check_size
+from seldonian_core.data.reading.apart import apart
 from seldonian_core.data.reading.grid import Grid, typed_grid
 from seldonian_core.errors import InputError
 
@@ -32,6 +33,10 @@ def read_json(text: bytes) -> Grid:
 
 def read_statistics(content: bytes, extension: str, encoding: str | None, catalogue: bytes | None) -> Grid:
     """A value that has a label is read as that label. SAS keeps its labels in a `catalogue` of their own."""
+    return apart(_read_statistics, content, extension, encoding, catalogue)
+
+
+def _read_statistics(content: bytes, extension: str, encoding: str | None, catalogue: bytes | None) -> Grid:
     import pyreadstat
 
     read = getattr(pyreadstat, f"read_{extension}")
@@ -46,5 +51,6 @@ def read_statistics(content: bytes, extension: str, encoding: str | None, catalo
         raise
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError, OSError) as error:
         raise InputError(f"The file is damaged or incomplete ({error}). Export it again, or save it as CSV.") from error
+    check_size(about.number_rows or 0, about.number_columns)
     named = {name: labels.get(about.variable_to_label.get(name), {}) for name in columns}
     return typed_grid(list(columns), ([named[name].get(cell, cell) for cell in own] for name, own in columns.items()))

@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from seldonian_core.data.columns import listed, quoted, spelling
 from seldonian_core.data.limits import MAX_SHEET_CELLS, MAX_XLSX_UNPACKED_BYTES, check_size, check_unpacked
 from seldonian_core.data.meanings import Settled
+from seldonian_core.data.reading.apart import apart
 from seldonian_core.data.reading.formats import find_sheet
 from seldonian_core.data.reading.grid import EMPTY_FILE, Grid, typed_grid
 from seldonian_core.data.reading.header import find_header, numbered_names
@@ -32,6 +33,13 @@ def read_workbook(
     content: bytes, sheet: str | int | None, options: ReadOptions, like: Settled | None
 ) -> tuple[Grid, list[str]]:
     """The chosen sheet, or else the first visible one that holds a table, and the names of all the sheets."""
+    arguments = (content, sheet, options, like)
+    return _read(*arguments) if content.startswith(b"PK") else apart(_read, *arguments)
+
+
+def _read(
+    content: bytes, sheet: str | int | None, options: ReadOptions, like: Settled | None
+) -> tuple[Grid, list[str]]:
     try:
         if content.startswith(b"PK"):
             _check_unpacked_size(content)
