@@ -27,7 +27,7 @@ _PROTECTED_VALUES = (
     {"caucasian", "african american", "african-american", "hispanic", "asian"},
 )
 _AGE = re.compile(r"(.* )?(age|alter|edad|idade|âge|dob|born|birth ?(date|year|day)|(date|year) of birth)( .*)?")
-_CODE = re.compile(r"(.* )?(id|code|cd|type|zip|zipcode|postcode)")
+_CODE = re.compile(r"(?!.*\b(of|per|n|num|number|count|lines|total)\b)(.* )?(id|code|cd|type|zip|zipcode|postcode)")
 
 
 def protected_columns(frame: pd.DataFrame) -> list[str]:

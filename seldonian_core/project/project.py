@@ -14,6 +14,7 @@ from seldonian_core.data.types import retyped
 from seldonian_core.errors import InputError
 from seldonian_core.models.loading import read_model
 from seldonian_core.models.model import Predictor
+from seldonian_core.models.scoring import surprise_notes
 from seldonian_core.project.hand_labels import label_columns
 from seldonian_core.project.state import Entry, HandLabels, ProjectState, Source, from_document, merged, to_document
 from seldonian_core.project.store import Conflict, SavedProject, Store
@@ -194,6 +195,15 @@ class Project:
         if taken := [name for name in added if name in table.columns]:
             raise InputError(f"The app needs to add a column {quoted(taken[0])}. Rename the one in your file.")
         return prepare(table.assign(**added)) if added else table
+
+    @property
+    def current_notes(self) -> list[str]:
+        """The cells that are unfamiliar to the saved model that gives today's predictions."""
+
+        def find() -> list[str]:
+            return surprise_notes(read_model(self.store.file(self.id, CURRENT_MODEL) or b""), self.file_table)
+
+        return self.keep("current notes", (self._source_key, self.state.current_model), find)
 
     def _current_predictions(self) -> Any:
         return _predictions(self.store.file(self.id, CURRENT_MODEL) or b"", self.file_table)

@@ -1,13 +1,14 @@
 """The frame around every page: navigation, the open project, and what must be done before a step."""
 
 import logging
+import warnings
 from enum import Enum
 from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
 
-from seldonian_core.errors import InputError
+from seldonian_core.errors import InputError, UnseenValuesWarning
 from seldonian_core.project.project import Project
 from seldonian_core.project.questions import open_question
 from seldonian_core.ui.state import catch_up, current_project
@@ -42,6 +43,7 @@ class Step(Enum):
 
 
 def run_app() -> None:
+    warnings.simplefilter("ignore", UnseenValuesWarning)  # the pages say it, and the log is no place for cells
     st.set_page_config(page_title="Seldonian Studio", page_icon=str(ASSETS / "icon.svg"), layout="wide")
     # The default page has no address of its own, so it only leads to the first step.
     pages = [st.Page(lambda: go_to(Step.DATA), title="Seldonian Studio", default=True, visibility="hidden")]

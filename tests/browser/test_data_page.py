@@ -33,7 +33,7 @@ def test_the_table_raises_its_own_questions_before_a_row_is_read(user, visits, t
     user.click("Weigh the two mistakes by their costs").type('Cost of predicting "0" when it is "1"', 9)
     settings = user.click("Next: Rules").project.settings
     assert (settings.unit, settings.time, settings.weight) == ("patient_id", "date", None)
-    assert (settings.costs, settings.inputs) == ({"fp": 1, "fn": 9}, ("sex", "score"))
+    assert (settings.costs, settings.inputs) == ({"fp": 1, "fn": 9}, ("score",))
     fresh = ledger_of(user.project).recognise().fresh
     user.go("Data").click("No, time does not matter")
     assert (ledger_of(user.project).recognise().fresh == fresh).all()
@@ -46,6 +46,13 @@ def test_an_audit_reads_no_row_while_it_is_set_up(user, visits, tmp_path):
     project = user.project
     assert (project.settings.prediction, project.settings.rules[0].text) == ("score >= 0.8", "ratio(PR, sex) >= 0.8")
     assert ledger_of(project).recognise().fresh.all()
+
+
+def test_a_threshold_keeps_its_decimal_comma(user, visits, tmp_path):
+    upload(user, visits, tmp_path).choose(TARGET, "score").click("Yes or no, by a threshold")
+    with user.causing_a_run():
+        user.page.get_by_label("Threshold", exact=True).press_sequentially("0,5\n")
+    assert user.project.settings.target == "score >= 0.5"
 
 
 def test_a_file_of_the_same_name_flags_the_rules_that_no_longer_fit(user, visits, tmp_path):

@@ -43,6 +43,10 @@ def test_codes_are_fitted_as_categories(name, types, passes):
     assert sc.train(visits().rename(columns={"ward": name}), "cost", "MSE <= 1", types=types).passed == passes
 
 
+def test_a_count_is_no_code():
+    assert types_in_use(prepare(pd.DataFrame({"lines_of_code": [1, 5, 9]})), {}) == {"lines_of_code": "number"}
+
+
 def test_numbered_classes_can_be_the_target():
     with pytest.raises(sc.InputError, match="give it the type category"):
         sc.train(visits(), "ward", "ACC >= 0.6")

@@ -68,7 +68,7 @@ def test_protected_traits_are_left_out_and_age_is_asked_about(loaded, people):
     table = people(500)[["g", "x", "y"]].rename(columns={"g": "race"}).assign(age=lambda own: own.index % 50)
     tab, label = loaded(table).set("What should the model predict?", "y"), "Columns that the model may use"
     assert tab.sees("race protected, not an input").widget(label, "multiselect").value == ["x", "age"]
-    assert tab.set('May the model go by age ("age")?', "No, leave it out").widget(label, "multiselect").value == ["x"]
+    assert tab.pick("No, leave it out").widget(label, "multiselect").value == ["x"]
 
 
 def test_the_row_of_names_is_asked_for_and_can_be_changed(tab):

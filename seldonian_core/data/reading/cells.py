@@ -59,7 +59,7 @@ class _Doubt:
 
 def read_cells(grid: Grid, options: ReadOptions, like: Settled | None) -> pd.DataFrame:
     """The grid as a typed table. Its text is given up column by column, to keep the peak of memory low."""
-    reader, meanings = _CellReader(grid, options, like.habits if like else None), like.among(grid.names) if like else {}
+    reader, meanings = _CellReader(grid, options, like), like.among(grid.names) if like else {}
     typed = {name for name, meaning in meanings.items() if meaning.kind != "category"}
     as_text = {find_column(grid.names, name) for name in options.text}
     as_text |= {name for name in grid.names if like and name in like.habits.text and name not in typed}
@@ -78,23 +78,23 @@ def read_as(values: pd.Categorical, name: str, meaning: Meaning, habits: Habits)
     """Text that must hold numbers or dates, read as it would be in a comma-separated file."""
     texts = pa.array([*values.categories, ""], pa.string()).take(values.codes % np.intp(len(values.categories) + 1))
     grid = Grid([name], [], np.arange(1, len(values) + 1), habits.decimal or ".")
-    reader = _CellReader(grid, ReadOptions(), habits)
+    reader = _CellReader(grid, ReadOptions(), Settled(habits=habits))
     held = reader.read(name, pa.chunked_array([texts]), False, set(), meaning)
     return reader.settle(held) if isinstance(held, _Doubt) else held
 
 
 class _CellReader:
-    """With `earlier` habits, a value that can be read in two ways never takes its meaning from its neighbours alone."""
+    """In a later table, a value that can be read in two ways never takes its meaning from its neighbours alone."""
 
-    def __init__(self, grid: Grid, options: ReadOptions, earlier: Habits | None) -> None:
-        self.grid, self.options, self.earlier = grid, options, earlier or Habits()
+    def __init__(self, grid: Grid, options: ReadOptions, like: Settled | None) -> None:
+        self.grid, self.options, self.earlier = grid, options, like.habits if like else Habits()
         self.empty = [spelling(text).lower() for text in (*options.empty, *self.earlier.empty)]
         self.shown: dict[str, set[str | bool]] = {"decimal": set(), "day_first": set()}
         self.usual: dict[str, set[Any]] = {
             "decimal": {grid.usual_decimal, self.earlier.decimal} - {None},
             "day_first": {self.earlier.day_first} - {None},
         }
-        self.is_later = earlier is not None
+        self.is_later, self.may_retype = like is not None, not (like and like.alone)
 
     def habits(self, text: tuple[str, ...]) -> Habits:
         def habit(option: str) -> Any:
@@ -232,7 +232,7 @@ class _CellReader:
             return ReadingQuestion(
                 f"Column {name} should hold {kind}, but has {quoted(text)} in row {row:,}{more}. "
                 f"Correct {'those cells' if others else 'that cell'}, or leave {'them' if others else 'it'} empty.",
-                as_empty,
+                as_empty | (self._keep_as_text(column) if self.may_retype else {}),
             )
         return ReadingQuestion(
             f"Column {name} holds {kind}, except for {quoted(text)} in row {row:,}{more}. If its values are codes, "

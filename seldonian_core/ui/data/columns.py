@@ -115,7 +115,7 @@ def _age_question(project: Project, names: list[str]) -> None:
     """Age is a fair input for some decisions, and an unlawful one for others."""
     if names:
         answers = {"input": "Yes, it may", "unused": "No, leave it out"}
-        question = f"May the model go by age ({listed(names, 3)})?"
+        question = f"Some decisions must not depend on age. May the model use {listed(names, 3)}?"
         if role := pick(question, answers, None, style="buttons", required=False):
             project.update(roles=project.state.roles | dict.fromkeys(names, role))
             refresh()
@@ -170,6 +170,9 @@ def current_form(project: Project) -> None:
     st.caption('With today\'s predictions, a rule can say "no worse than today".')
     if old == CURRENT_COLUMN and project.state.current_model:
         st.markdown("Today's predictions come from the saved model that you uploaded.")
+        with messages():
+            for note in project.current_notes:
+                caption(note)
         if st.button("Stop using the saved model"):
             project.set_current_model(None)
             refresh()

@@ -31,7 +31,7 @@ def type_form(project: Project) -> None:
             "A number is an amount: 4 is twice 2. A category is one of a list, even if it is written as a number. "
             "An identifier only names a case, and the model does not use it."
         )
-        new = pick("It is a", _TYPES, old, f"type-{name}", style="buttons", help=hint)
+        new = pick("Type", _TYPES, old, f"type-{name}", style="buttons", help=hint)
     if new != old:
         with messages():
             set_type(project, name, new)

@@ -1,6 +1,5 @@
 """Scores an uploaded table or one hand-entered case, and shows what drove the answer."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,6 @@ from seldonian_core.data.meanings import Settled
 from seldonian_core.data.reading.files import ReadTable, read_content
 from seldonian_core.data.reading.options import ReadingQuestion
 from seldonian_core.data.writing import to_csv_bytes
-from seldonian_core.errors import UnseenValuesWarning
 from seldonian_core.models.model import Model, Predictor
 from seldonian_core.models.scoring import (
     Scored,
@@ -36,8 +34,6 @@ from seldonian_core.ui.widgets.text import caption, plain, say, warn
 from seldonian_core.ui.widgets.upload import Upload, show_trouble
 
 _ROWS_SHOWN, _MOST_DRIVERS = 1_000, 10
-# The page says it, and the server's log is no place for cells.
-warnings.simplefilter("ignore", UnseenValuesWarning)
 
 
 def uploaded_table(label: str, slot: str, like: Settled) -> ReadTable | None:

@@ -56,7 +56,7 @@ def show_lines(lines: Lines, names_row: int | None = None, left_out: Collection[
     width = max(map(len, lines))
     rows = ([f"Row {row}{use(row)}", *cells, *[""] * (width - len(cells))] for row, cells in enumerate(lines, 1))
     st.html(table_html(["", *ascii_uppercase[:width]], rows))
-    st.caption("A case shows only the kinds of its cells, since it may be needed unseen for the safety test.")
+    st.caption("The values of cases are hidden here, because the safety test needs rows that nobody has seen.")
 
 
 def names_row_picker(lines: Lines, row: int | None, key: str) -> int | None:
