@@ -8,7 +8,6 @@ from pandas import DataFrame
 from seldonian_core import estimators
 from seldonian_core.data.reading.files import read_table as read_table
 from seldonian_core.errors import InputError as InputError
-from seldonian_core.errors import UnseenValuesWarning as UnseenValuesWarning
 from seldonian_core.estimators import NoSolutionFound as NoSolutionFound
 from seldonian_core.explain.outlook import Outlook
 from seldonian_core.models.loading import load_model as load_model
@@ -31,7 +30,6 @@ def train(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
-    types: Mapping[str, str] | None = None,
     positive: str | bool | int | float | None = None,
     current: str | Model | None = None,
     objective: str | None = None,
@@ -42,7 +40,6 @@ def train(
     candidates: int | None = None,
     tries: int = 1,
     seed: int | None = None,
-    exclude: str | Sequence[str] = (),
     model: str = "linear",
     randomised: bool = False,
     select: float | None = None,
@@ -74,8 +71,6 @@ def train(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
-    types
-        A column's type, where it was not understood: number, category, date or identifier.
     positive
         Which of two classes is the yes, where their names do not say.
     current
@@ -87,8 +82,8 @@ def train(
     cap
         An amount above this counts as this, so that a heavy tail can be bounded.
     inputs
-        The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
-        those that rules group by.
+        The columns that the model may use. By default, all but identifiers, those with a role and those that rules
+        group by.
     share
         The share of candidate rows. By default it is chosen for the problem.
     candidates
@@ -97,8 +92,6 @@ def train(
         How many attempts to plan on the same safety rows, which then share delta.
     seed
         A seed for the split, which is mixed with the table's hash.
-    exclude
-        Columns that the model must not use.
     model
         The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
     randomised
@@ -132,7 +125,6 @@ def rehearse(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
-    types: Mapping[str, str] | None = None,
     positive: str | bool | int | float | None = None,
     current: str | Model | None = None,
     objective: str | None = None,
@@ -143,7 +135,6 @@ def rehearse(
     candidates: int | None = None,
     tries: int = 1,
     seed: int | None = None,
-    exclude: str | Sequence[str] = (),
     model: str = "linear",
     randomised: bool = False,
     select: float | None = None,
@@ -175,8 +166,6 @@ def rehearse(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
-    types
-        A column's type, where it was not understood: number, category, date or identifier.
     positive
         Which of two classes is the yes, where their names do not say.
     current
@@ -188,8 +177,8 @@ def rehearse(
     cap
         An amount above this counts as this, so that a heavy tail can be bounded.
     inputs
-        The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
-        those that rules group by.
+        The columns that the model may use. By default, all but identifiers, those with a role and those that rules
+        group by.
     share
         The share of candidate rows. By default it is chosen for the problem.
     candidates
@@ -198,8 +187,6 @@ def rehearse(
         How many attempts to plan on the same safety rows, which then share delta.
     seed
         A seed for the split, which is mixed with the table's hash.
-    exclude
-        Columns that the model must not use.
     model
         The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
     randomised
@@ -234,7 +221,6 @@ def audit(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
-    types: Mapping[str, str] | None = None,
     positive: str | bool | int | float | None = None,
     current: str | Model | None = None,
     objective: str | None = None,
@@ -274,8 +260,6 @@ def audit(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
-    types
-        A column's type, where it was not understood: number, category, date or identifier.
     positive
         Which of two classes is the yes, where their names do not say.
     current
@@ -319,7 +303,6 @@ def train_policy(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
-    types: Mapping[str, str] | None = None,
     share: float | None = None,
     candidates: int | None = None,
     tries: int = 1,
@@ -363,8 +346,6 @@ def train_policy(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
-    types
-        A column's type, where it was not understood: number, category, date or identifier.
     share
         The share of candidate rows. By default it is chosen for the problem.
     candidates
@@ -458,7 +439,6 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
         weight: str | None = None,
         time: str | None = None,
         ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
-        types: Mapping[str, str] | None = None,
         positive: str | bool | int | float | None = None,
         current: str | Model | None = None,
         objective: str | None = None,
@@ -467,7 +447,6 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
         share: float | None = None,
         candidates: int | None = None,
         tries: int = 1,
-        exclude: str | Sequence[str] = (),
         model: str = "linear",
         randomised: bool = False,
         select: float | None = None,
@@ -499,8 +478,6 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
             A column of dates or numbers; the test is on the latest period.
         ranges
             The lowest and highest value that a column could ever have; of a unit, its rows.
-        types
-            A column's type, where it was not understood: number, category, date or identifier.
         positive
             Which of two classes is the yes, where their names do not say.
         current
@@ -510,16 +487,14 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
         costs
             The cost of a false positive (fp) and of a false negative (fn); each is a number or a column.
         inputs
-            The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
-            those that rules group by.
+            The columns that the model may use. By default, all but identifiers, those with a role and those that rules
+            group by.
         share
             The share of candidate rows. By default it is chosen for the problem.
         candidates
             How many candidates to test in turn.
         tries
             How many attempts to plan on the same safety rows, which then share delta.
-        exclude
-            Columns that the model must not use.
         model
             The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
         randomised
@@ -552,7 +527,6 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
         weight: str | None = None,
         time: str | None = None,
         ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
-        types: Mapping[str, str] | None = None,
         current: str | Model | None = None,
         objective: str | None = None,
         cap: float | None = None,
@@ -560,7 +534,6 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
         share: float | None = None,
         candidates: int | None = None,
         tries: int = 1,
-        exclude: str | Sequence[str] = (),
         model: str = "linear",
     ) -> None:
         """Rules name columns of X; an array's are x0, x1 and so on.
@@ -590,8 +563,6 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
             A column of dates or numbers; the test is on the latest period.
         ranges
             The lowest and highest value that a column could ever have; of a unit, its rows.
-        types
-            A column's type, where it was not understood: number, category, date or identifier.
         current
             A column of today's predictions. A saved model can give them.
         objective
@@ -599,16 +570,14 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
         cap
             An amount above this counts as this, so that a heavy tail can be bounded.
         inputs
-            The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
-            those that rules group by.
+            The columns that the model may use. By default, all but identifiers, those with a role and those that rules
+            group by.
         share
             The share of candidate rows. By default it is chosen for the problem.
         candidates
             How many candidates to test in turn.
         tries
             How many attempts to plan on the same safety rows, which then share delta.
-        exclude
-            Columns that the model must not use.
         model
             The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
         """

@@ -133,3 +133,7 @@ def test_commas_in_the_cells_of_two_columns_separate_nothing(separator, name):
 def test_spaces_in_the_cells_of_one_column_separate_nothing(cells):
     table = read("\n".join(cells))
     assert (list(table), len(table)) == (cells[:1], len(cells) - 1)
+
+
+def test_one_column_of_decimal_commas():
+    assert read("pay\n1,5\n2\n-1.000,25\n")["pay"].tolist() == [1.5, 2, -1000.25]

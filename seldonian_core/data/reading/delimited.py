@@ -25,6 +25,7 @@ from seldonian_core.errors import InputError
 _DELIMITERS = "\t;|,"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _JSON = re.compile(rb'(?:(?:#|//|```).*\n){0,9}\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
+_DECIMAL_COMMA = re.compile(r"-?[0-9.]+(,[0-9]+)?")
 _SNIFFED_LINES = 40
 _LONGEST_LINE = 2**20
 _MOST_ODD_ROWS = 10_000
@@ -122,6 +123,8 @@ def _delimiter(lines: list[str]) -> str:
         return declared
     unquoted = re.sub(r'"[^"]*"', '""', "".join(lines[:_SNIFFED_LINES]))
     sample = [line for line in unquoted.splitlines() if line.strip()]
+    if len(sample) > 1 and "," not in sample[0] and "," in unquoted and all(map(_DECIMAL_COMMA.fullmatch, sample[1:])):
+        return ";"
 
     def evenly_split(delimiter: str | None) -> list[list[str]]:
         rows = [cells for line in sample if len(cells := line.split(delimiter)) > 1]
