@@ -8,6 +8,7 @@ from pandas import DataFrame
 from seldonian_core import estimators
 from seldonian_core.data.reading.files import read_table as read_table
 from seldonian_core.errors import InputError as InputError
+from seldonian_core.errors import UnseenValuesWarning as UnseenValuesWarning
 from seldonian_core.estimators import NoSolutionFound as NoSolutionFound
 from seldonian_core.explain.outlook import Outlook
 from seldonian_core.models.loading import load_model as load_model
@@ -22,6 +23,8 @@ def train(
     target: str,
     rules: str | Rule | Iterable[str | Rule],
     *,
+    score: Any = None,
+    fitted_here: bool = False,
     variables: Mapping[str, str | Estimator | OwnInterval | Callable[..., Any]] | None = None,
     record: bool = True,
     delta: float = 0.05,
@@ -30,9 +33,11 @@ def train(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+    types: Mapping[str, str] | None = None,
     positive: str | bool | int | float | None = None,
-    current: str | Model | None = None,
+    current: Any = None,
     objective: str | None = None,
+    review: bool = False,
     costs: Mapping[str, float | str] | None = None,
     cap: float | None = None,
     inputs: str | Sequence[str] | None = None,
@@ -40,9 +45,11 @@ def train(
     candidates: int | None = None,
     tries: int = 1,
     seed: int | None = None,
-    model: str = "linear",
-    randomised: bool = False,
     select: float | None = None,
+    exclude: str | Sequence[str] = (),
+    model: str = "auto",
+    proxies: bool = True,
+    randomised: bool = False,
 ) -> Result:
     """A model that keeps every rule, each with confidence 1 - delta, or else No Solution Found with the reason.
 
@@ -54,6 +61,11 @@ def train(
         The column of outcomes, or a threshold on one such as "gpa >= 3".
     rules
         What must not happen, in the rule language.
+    score
+        A column of scores, or a fitted model with `predict_proba` or `decision_function`. It finds a cut-off on
+        them, and trains nothing. Each group of `inputs`, if any, gets its own.
+    fitted_here
+        The score was fitted on these rows, so there can be no certificate.
     variables
         Your own base variables: formulas, functions of (rows, prediction), `Estimator` or `OwnInterval`.
     record
@@ -71,19 +83,25 @@ def train(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
+    types
+        A column's type, where it was not understood: number, category, date or identifier.
     positive
         Which of two classes is the yes, where their names do not say.
     current
-        A column of today's predictions. A saved model can give them.
+        A column of today's predictions, or the condition for a yes, such as "score >= 5". A saved model, or a
+        fitted one of your own, can give them.
     objective
-        What counts as best, such as mse or mae for numbers, and accuracy or balanced_accuracy for classes.
+        What should be best: mse or mae for numbers, accuracy or balanced_accuracy for classes, or "lowest" or
+        "highest" and any expression, such as "lowest PR".
+    review
+        A case may get the answer "review", which sends it to a person.
     costs
         The cost of a false positive (fp) and of a false negative (fn); each is a number or a column.
     cap
         An amount above this counts as this, so that a heavy tail can be bounded.
     inputs
-        The columns that the model may use. By default, all but identifiers, those with a role and those that rules
-        group by.
+        The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
+        those that rules group by.
     share
         The share of candidate rows. By default it is chosen for the problem.
     candidates
@@ -92,12 +110,16 @@ def train(
         How many attempts to plan on the same safety rows, which then share delta.
     seed
         A seed for the split, which is mixed with the table's hash.
-    model
-        The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
-    randomised
-        Draw each class at random by its score, in place of a fixed decision.
     select
         Say yes to about this share of cases.
+    exclude
+        Columns that the model must not use.
+    model
+        The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
+    proxies
+        To keep a rule more cheaply, the model may estimate from its inputs a group that it may not read.
+    randomised
+        Draw each class at random by its score, in place of a fixed decision.
 
     Returns
     -------
@@ -117,6 +139,8 @@ def rehearse(
     target: str,
     rules: str | Rule | Iterable[str | Rule],
     *,
+    score: Any = None,
+    fitted_here: bool = False,
     variables: Mapping[str, str | Estimator | OwnInterval | Callable[..., Any]] | None = None,
     record: bool = True,
     delta: float = 0.05,
@@ -125,9 +149,11 @@ def rehearse(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+    types: Mapping[str, str] | None = None,
     positive: str | bool | int | float | None = None,
-    current: str | Model | None = None,
+    current: Any = None,
     objective: str | None = None,
+    review: bool = False,
     costs: Mapping[str, float | str] | None = None,
     cap: float | None = None,
     inputs: str | Sequence[str] | None = None,
@@ -135,9 +161,11 @@ def rehearse(
     candidates: int | None = None,
     tries: int = 1,
     seed: int | None = None,
-    model: str = "linear",
-    randomised: bool = False,
     select: float | None = None,
+    exclude: str | Sequence[str] = (),
+    model: str = "auto",
+    proxies: bool = True,
+    randomised: bool = False,
 ) -> Outlook:
     """How `train` is expected to fare with the same arguments. It reads candidate rows only, and spends nothing.
 
@@ -149,6 +177,11 @@ def rehearse(
         The column of outcomes, or a threshold on one such as "gpa >= 3".
     rules
         What must not happen, in the rule language.
+    score
+        A column of scores, or a fitted model with `predict_proba` or `decision_function`. It finds a cut-off on
+        them, and trains nothing. Each group of `inputs`, if any, gets its own.
+    fitted_here
+        The score was fitted on these rows, so there can be no certificate.
     variables
         Your own base variables: formulas, functions of (rows, prediction), `Estimator` or `OwnInterval`.
     record
@@ -166,19 +199,25 @@ def rehearse(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
+    types
+        A column's type, where it was not understood: number, category, date or identifier.
     positive
         Which of two classes is the yes, where their names do not say.
     current
-        A column of today's predictions. A saved model can give them.
+        A column of today's predictions, or the condition for a yes, such as "score >= 5". A saved model, or a
+        fitted one of your own, can give them.
     objective
-        What counts as best, such as mse or mae for numbers, and accuracy or balanced_accuracy for classes.
+        What should be best: mse or mae for numbers, accuracy or balanced_accuracy for classes, or "lowest" or
+        "highest" and any expression, such as "lowest PR".
+    review
+        A case may get the answer "review", which sends it to a person.
     costs
         The cost of a false positive (fp) and of a false negative (fn); each is a number or a column.
     cap
         An amount above this counts as this, so that a heavy tail can be bounded.
     inputs
-        The columns that the model may use. By default, all but identifiers, those with a role and those that rules
-        group by.
+        The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
+        those that rules group by.
     share
         The share of candidate rows. By default it is chosen for the problem.
     candidates
@@ -187,12 +226,16 @@ def rehearse(
         How many attempts to plan on the same safety rows, which then share delta.
     seed
         A seed for the split, which is mixed with the table's hash.
-    model
-        The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
-    randomised
-        Draw each class at random by its score, in place of a fixed decision.
     select
         Say yes to about this share of cases.
+    exclude
+        Columns that the model must not use.
+    model
+        The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
+    proxies
+        To keep a rule more cheaply, the model may estimate from its inputs a group that it may not read.
+    randomised
+        Draw each class at random by its score, in place of a fixed decision.
 
     Returns
     -------
@@ -210,7 +253,7 @@ def audit(
     table: DataFrame,
     target: str | None = None,
     *,
-    prediction: str,
+    prediction: Any,
     rules: str | Rule | Iterable[str | Rule],
     threshold: float | None = None,
     variables: Mapping[str, str | Estimator | OwnInterval | Callable[..., Any]] | None = None,
@@ -221,9 +264,11 @@ def audit(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+    types: Mapping[str, str] | None = None,
     positive: str | bool | int | float | None = None,
-    current: str | Model | None = None,
+    current: Any = None,
     objective: str | None = None,
+    review: bool = False,
     costs: Mapping[str, float | str] | None = None,
     cap: float | None = None,
     fitted_here: bool = False,
@@ -238,7 +283,8 @@ def audit(
     target
         The column of outcomes, or a threshold on one such as "gpa >= 3".
     prediction
-        A column of the answers, or the condition for a yes, such as "score >= 0.8".
+        A column of the answers, or the condition for a yes, such as "score >= 0.8". A fitted model of your own can
+        give them.
     rules
         What must not happen, in the rule language.
     threshold
@@ -260,12 +306,18 @@ def audit(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
+    types
+        A column's type, where it was not understood: number, category, date or identifier.
     positive
         Which of two classes is the yes, where their names do not say.
     current
-        A column of today's predictions. A saved model can give them.
+        A column of today's predictions, or the condition for a yes, such as "score >= 5". A saved model, or a
+        fitted one of your own, can give them.
     objective
-        What counts as best, such as mse or mae for numbers, and accuracy or balanced_accuracy for classes.
+        What should be best: mse or mae for numbers, accuracy or balanced_accuracy for classes, or "lowest" or
+        "highest" and any expression, such as "lowest PR".
+    review
+        A case may get the answer "review", which sends it to a person.
     costs
         The cost of a false positive (fp) and of a false negative (fn); each is a number or a column.
     cap
@@ -303,6 +355,7 @@ def train_policy(
     weight: str | None = None,
     time: str | None = None,
     ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+    types: Mapping[str, str] | None = None,
     share: float | None = None,
     candidates: int | None = None,
     tries: int = 1,
@@ -346,6 +399,8 @@ def train_policy(
         A column of dates or numbers; the test is on the latest period.
     ranges
         The lowest and highest value that a column could ever have; of a unit, its rows.
+    types
+        A column's type, where it was not understood: number, category, date or identifier.
     share
         The share of candidate rows. By default it is chosen for the problem.
     candidates
@@ -439,17 +494,21 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
         weight: str | None = None,
         time: str | None = None,
         ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+        types: Mapping[str, str] | None = None,
         positive: str | bool | int | float | None = None,
-        current: str | Model | None = None,
+        current: Any = None,
         objective: str | None = None,
+        review: bool = False,
         costs: Mapping[str, float | str] | None = None,
         inputs: str | Sequence[str] | None = None,
         share: float | None = None,
         candidates: int | None = None,
         tries: int = 1,
-        model: str = "linear",
-        randomised: bool = False,
         select: float | None = None,
+        exclude: str | Sequence[str] = (),
+        model: str = "auto",
+        proxies: bool = True,
+        randomised: bool = False,
     ) -> None:
         """Rules name columns of X; an array's are x0, x1 and so on.
 
@@ -478,29 +537,39 @@ class SeldonianClassifier(estimators.SeldonianClassifier):
             A column of dates or numbers; the test is on the latest period.
         ranges
             The lowest and highest value that a column could ever have; of a unit, its rows.
+        types
+            A column's type, where it was not understood: number, category, date or identifier.
         positive
             Which of two classes is the yes, where their names do not say.
         current
-            A column of today's predictions. A saved model can give them.
+            A column of today's predictions, or the condition for a yes, such as "score >= 5". A saved model, or a
+            fitted one of your own, can give them.
         objective
-            What counts as best, such as mse or mae for numbers, and accuracy or balanced_accuracy for classes.
+            What should be best: mse or mae for numbers, accuracy or balanced_accuracy for classes, or "lowest" or
+            "highest" and any expression, such as "lowest PR".
+        review
+            A case may get the answer "review", which sends it to a person.
         costs
             The cost of a false positive (fp) and of a false negative (fn); each is a number or a column.
         inputs
-            The columns that the model may use. By default, all but identifiers, those with a role and those that rules
-            group by.
+            The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
+            those that rules group by.
         share
             The share of candidate rows. By default it is chosen for the problem.
         candidates
             How many candidates to test in turn.
         tries
             How many attempts to plan on the same safety rows, which then share delta.
-        model
-            The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
-        randomised
-            Draw each class at random by its score, in place of a fixed decision.
         select
             Say yes to about this share of cases.
+        exclude
+            Columns that the model must not use.
+        model
+            The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
+        proxies
+            To keep a rule more cheaply, the model may estimate from its inputs a group that it may not read.
+        randomised
+            Draw each class at random by its score, in place of a fixed decision.
         """
 
 class SeldonianRegressor(estimators.SeldonianRegressor):
@@ -527,14 +596,17 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
         weight: str | None = None,
         time: str | None = None,
         ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
-        current: str | Model | None = None,
+        types: Mapping[str, str] | None = None,
+        current: Any = None,
         objective: str | None = None,
         cap: float | None = None,
         inputs: str | Sequence[str] | None = None,
         share: float | None = None,
         candidates: int | None = None,
         tries: int = 1,
-        model: str = "linear",
+        exclude: str | Sequence[str] = (),
+        model: str = "auto",
+        proxies: bool = True,
     ) -> None:
         """Rules name columns of X; an array's are x0, x1 and so on.
 
@@ -563,21 +635,29 @@ class SeldonianRegressor(estimators.SeldonianRegressor):
             A column of dates or numbers; the test is on the latest period.
         ranges
             The lowest and highest value that a column could ever have; of a unit, its rows.
+        types
+            A column's type, where it was not understood: number, category, date or identifier.
         current
-            A column of today's predictions. A saved model can give them.
+            A column of today's predictions, or the condition for a yes, such as "score >= 5". A saved model, or a
+            fitted one of your own, can give them.
         objective
-            What counts as best, such as mse or mae for numbers, and accuracy or balanced_accuracy for classes.
+            What should be best: mse or mae for numbers, accuracy or balanced_accuracy for classes, or "lowest" or
+            "highest" and any expression, such as "lowest PR".
         cap
             An amount above this counts as this, so that a heavy tail can be bounded.
         inputs
-            The columns that the model may use. By default, all but identifiers, those with a role and those that rules
-            group by.
+            The columns that the model may use. By default, all but identifiers, protected traits, those with a role and
+            those that rules group by.
         share
             The share of candidate rows. By default it is chosen for the problem.
         candidates
             How many candidates to test in turn.
         tries
             How many attempts to plan on the same safety rows, which then share delta.
+        exclude
+            Columns that the model must not use.
         model
             The kind of model, such as linear or boosted, or auto to choose on the candidate rows.
+        proxies
+            To keep a rule more cheaply, the model may estimate from its inputs a group that it may not read.
         """

@@ -6,10 +6,12 @@ from typing import Any
 from seldonian_core.evaluation.propagation.trace import Node
 from seldonian_core.explain.outlook import Outlook
 from seldonian_core.ledger.eligibility import Eligibility
+from seldonian_core.models.cutoffs import Cutoffs
 from seldonian_core.project.runs import explanation_json
 from seldonian_core.qsa.certificate import plain
 from seldonian_core.qsa.results import Explanation, Result
 from seldonian_core.qsa.wording import (
+    answers_text,
     confidence,
     counted,
     coverage,
@@ -57,18 +59,29 @@ def result_text(result: Result) -> str:
         head = f"{rule.name or f'Rule {number}'} ({confidence(rule.delta)} confidence): {rule.text}"
         outcome = ("Predicted from the candidate rows: " if rule.withheld else "") + rule_outcome(rule)
         sections.append("\n".join([head, _paragraphs(rule.english, outcome, coverage(rule)), *_tree(rule.trace.root)]))
-    if result.comparison:
-        lines = [
-            f"  {other.name:<28}{quality_text(other.quality, result.metric):>9}  "
-            + ("estimates inside the limits" if all(g <= 0 for g in other.rules) else "not inside the limits")
-            for other in result.comparison
-        ]
-        sections.append("\n".join([result.metric.name, *lines]))
+    sections += [_comparison(result), _cutoffs(result)]
     sections.append(_rates(result))
     counts = result.counts
     rows = f"{counts.candidate:,} candidate rows and {counts.safety:,} safety rows, of {counts.rows:,}."
     sections.append(_paragraphs(rows, *(guarantee(result) if result.passed else ()), *result.notes, *result.attempts))
     return "\n\n".join(section for section in sections if section)
+
+
+def _comparison(result: Result) -> str:
+    lines = [result.metric.name] * bool(result.comparison)
+    for other in result.comparison:
+        kept = "estimates inside the limits" if all(g <= 0 for g in other.rules) else "not inside the limits"
+        lines.append(f"  {other.name:<30}{quality_text(other.quality, result.metric):>9}  {kept}")
+        if other.role != "trivial" and (tally := other.tally).answers:
+            missed = "" if tally.missed is None else f"; misses {tally.missed:.0%} of real yeses"
+            lines.append(f"    {answers_text(tally)}{missed}")
+    return "\n".join(lines)
+
+
+def _cutoffs(result: Result) -> str:
+    if not isinstance(result.model, Cutoffs) or not result.model.features.groups:
+        return ""
+    return "\n".join(["Cut-offs", *(f"  {name:<30}{cuts}" for name, cuts in result.model.cutoffs.items())])
 
 
 def _rates(result: Result) -> str:

@@ -8,6 +8,7 @@ MAX_CELLS = 250_000_000
 MAX_UPLOAD_BYTES = 2**30
 MAX_XLSX_UNPACKED_BYTES = 2**29
 MAX_PARQUET_UNPACKED_BYTES = 2**31
+MAX_READER_MEMORY = 2**32
 MAX_RECORD_UNPACKED_BYTES = 2**31
 MAX_PROJECT_INDEX_BYTES = 2**27
 MAX_SHEET_CELLS = 20_000_000
@@ -18,6 +19,13 @@ MAX_CLASSES = 50
 MAX_CATEGORIES_PER_INPUT = 50
 MAX_ENCODED_WIDTH = 500
 MAX_ENCODED_CELLS = 250_000_000
+
+
+def check_unpacked(size: int, most: int) -> None:
+    if size > most:
+        raise InputError(
+            f"The file unpacks to more than {most >> 20:,} MB, which is the limit. Remove columns that are not needed."
+        )
 
 
 def check_size(rows: int, columns: int) -> None:

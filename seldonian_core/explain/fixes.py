@@ -16,7 +16,7 @@ from seldonian_core.qsa.problem import Problem, group_columns_of, make_problem
 from seldonian_core.qsa.rehearsal import Progress, Rehearsal, one_thread, quiet, rehearse_on
 from seldonian_core.qsa.results import Explanation
 from seldonian_core.qsa.settings import LearningSettings
-from seldonian_core.qsa.task import Change
+from seldonian_core.qsa.task import Change, Metric
 from seldonian_core.qsa.tiers import tiers_of
 from seldonian_core.qsa.wording import confidence
 from seldonian_core.rules.english import limit_in_words
@@ -32,7 +32,7 @@ _MOST_RULES, _MOST_INPUTS = 3, 3
 @dataclass(frozen=True)
 class Fix:
     """`settings` are the run's own with the `changes` made. `quality` is on candidate rows; `cost` is what that is
-    short of the unconstrained model's, so a negative cost is a gain.
+    short of the unconstrained model's, so a negative cost is a gain. `metric` names them.
     """
 
     label: str
@@ -41,6 +41,7 @@ class Fix:
     chance: float
     quality: float
     cost: float
+    metric: Metric
 
 
 def fixes(rehearsal: Rehearsal, explanation: Explanation, progress: Progress = quiet) -> list[Fix]:
@@ -70,10 +71,13 @@ def fixes(rehearsal: Rehearsal, explanation: Explanation, progress: Progress = q
                     for point in (tried.point, tried.search.unconstrained)
                 )
                 # What narrows the promise, such as a cap, also changes the scale of quality.
-                free = usual if settings.narrowing() == problem.settings.narrowing() else free
-                found.append(Fix(label, changes, settings, tried.chance, quality, sign * (free - quality)))
+                metric = changed.task.metric
+                alike = metric == problem.task.metric and settings.narrowing() == problem.settings.narrowing()
+                cost = metric.sign * ((usual if alike else free) - quality)
+                found.append(Fix(label, changes, settings, tried.chance, quality, cost, metric))
     found = [fix for fix in found if not any(_beats(other, fix, problem, sign) for other in found if other is not fix)]
-    return sorted(found, key=lambda fix: (-min(round(fix.chance, 1), 0.8), fix.cost))
+    # Of the likely ones, a change of goal comes first, since it gives up no rule.
+    return sorted(found, key=lambda fix: (-min(round(fix.chance, 1), 0.8), fix.metric == problem.task.metric, fix.cost))
 
 
 def _is_ruined(tried: Rehearsal) -> bool:
@@ -96,7 +100,8 @@ def _beats(one: Fix, other: Fix, problem: Problem, sign: int) -> bool:
     concedes = any(
         value != other.settings.get(name) for name, value in one.changes.items() if name not in _NO_CONCESSION
     )
-    if not as_strong or concedes or one.settings.narrowing() != other.settings.narrowing() or one.chance < other.chance:
+    alike = one.metric == other.metric and one.settings.narrowing() == other.settings.narrowing()
+    if not as_strong or concedes or not alike or one.chance < other.chance:
         return False
     less_sure = any(mine.delta < theirs.delta for mine, theirs in zip(*rules, strict=False))
     gain = sign * (one.quality - other.quality)
@@ -157,7 +162,10 @@ def _input_changes(problem: Problem) -> Iterator[Change]:
     spare = [
         name
         for name in dict.fromkeys([*grouped, *problem.table.columns])
-        if name not in problem.never_inputs and name not in problem.inputs
+        if name not in problem.never_inputs
+        and name not in problem.inputs
+        and name not in problem.excluded
+        and (name in grouped or name not in problem.protected)
     ]
     for name in spare[:_MOST_INPUTS]:
         if words := problem.task.input_words(name, name in grouped):

@@ -41,5 +41,5 @@ class Outlook:
         return vars(self) | {"explanation": self.explanation, "alternatives": self.alternatives, "_rehearsal": None}
 
     def __repr__(self) -> str:
-        quality = f"{self.metric.name.lower()} {quality_text(self.quality, self.metric)}"
+        quality = f"{self.metric.words} {quality_text(self.quality, self.metric)}"
         return f"<Rehearsal: {chance_text(self.chance)} chance of passing, {quality}>"

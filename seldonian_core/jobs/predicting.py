@@ -32,6 +32,7 @@ class Predicting(Outcomes):
             raise InputError("Say which column to predict: that is the target.")
         # The target is read before the table is prepared, so that predictions come back in its own type.
         super().__init__(prepare(table), settings, choose_target(table, settings.target, settings.positive))
+        self.target.check_varies(self.target.codes(self.table))
         if settings.select is not None:
             self.require_yes_no("select")
             share_between(settings.select, "The share to select")

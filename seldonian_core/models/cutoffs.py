@@ -14,7 +14,7 @@ from seldonian_core.models.model import Predictor
 
 EVERYONE, OTHERS = "everyone", "anyone else"
 BEYOND = 1e300  # a cut-off that no score reaches
-_MOST_STATED = 4
+MOST_STATED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,8 @@ class ScoreFeatures(Features):
     def of(self, frame: pd.DataFrame) -> np.ndarray:
         frame, places = self.read(frame), np.zeros(len(frame), np.intp)
         if self.by and len(frame):
-            states = joint_states(frame, self.by)
-            places = 1 + pd.Index([key for key, _ in self.groups], object).get_indexer(states.categories)[states.codes]
+            states = joint_states(frame, self.by, keys := [key for key, _ in self.groups])
+            places = 1 + pd.Index(keys, object).get_indexer(states.categories)[states.codes]
         design = np.empty((self.width, len(frame)))
         design[0] = as_numbers(prepare_column(pick_column(frame, self.score), self.score), self.score)
         design[1:] = places == np.arange(self.width - 1)[:, None]
@@ -102,7 +102,7 @@ class Cutoffs(Predictor):
 
     def _listed(self, row: int) -> str:
         anyone, *own = (_number(-weight * self.weights[0, 0]) for weight in self.weights[row, 1:])
-        if len(own) > _MOST_STATED:
+        if len(own) > MOST_STATED:
             return "the cut-off that is listed for its group"
         parts = [f"{cut} for {name}" for cut, (_, name) in zip(own, self.features.groups, strict=True)]
         return f"{', '.join(parts)}, and {anyone} for {OTHERS}" if parts else anyone

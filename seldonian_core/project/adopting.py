@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from seldonian_core.jobs.audit.repair import repair_settings, score_columns
+from seldonian_core.jobs.audit.repair import repair_settings
+from seldonian_core.jobs.outcomes import answer_columns
 from seldonian_core.ledger.eligibility import find_eligibility
 from seldonian_core.project.project import Project
 from seldonian_core.project.workflow import Workflow
+from seldonian_core.qsa.results import Findings
 
 
 def change_is_certifiable(workflow: Workflow) -> bool:
@@ -31,8 +33,8 @@ def adopt_changes(project: Project, changes: dict[str, Any]) -> None:
                 changed[entry.id] = replace(entry, on=False)
     added = [name for name in changes.get("inputs", ()) if name not in problem.inputs]
     others = {name: value for name, value in changes.items() if name not in ("rules", "inputs")}
-    if (chosen := state.choices.learning.inputs) is not None:
-        others["inputs"] = (*chosen, *added)
+    if (chosen := state.choices.learning.inputs) is not None or not state.choices.suggests_inputs:
+        others["inputs"] = (*(chosen or ()), *added)
     project.update(
         rules=tuple(changed.get(entry.id, entry) for entry in state.rules),
         choices=project.choices_with(**others),
@@ -40,9 +42,9 @@ def adopt_changes(project: Project, changes: dict[str, Any]) -> None:
     )
 
 
-def start_repair(project: Project) -> None:
+def start_repair(project: Project, audited: Findings) -> None:
     """Turns an audit into training under the same rules, with the old score as the only input."""
-    inputs, state = score_columns(project.problem), project.state
+    inputs, state = answer_columns(project.problem.table, audited.settings.roles["prediction"]), project.state
     roles = {name: role for name, role in state.roles.items() if role != "input"} | dict.fromkeys(inputs, "input")
     roles |= {name: "unused" for name in project.file_table.columns if name not in roles}
-    project.update(choices=repair_settings(state.choices), roles=roles)
+    project.update(choices=repair_settings(state.choices, audited), roles=roles)

@@ -8,6 +8,7 @@ import msgspec
 
 from seldonian_core.errors import InputError
 from seldonian_core.jobs.catalogue import read_settings
+from seldonian_core.models.cutoffs import Cutoffs
 from seldonian_core.models.loading import read_model
 from seldonian_core.qsa.certificate import plain
 from seldonian_core.qsa.results import Explanation, Findings, Result, known
@@ -93,5 +94,6 @@ def result_json(result: Result) -> dict[str, Any]:
         "exact": result.exact,
         "guarantee": guarantee(result),
     }
+    head |= {"cutoffs": result.model.cutoffs} if isinstance(result.model, Cutoffs) else {}
     head["nearest"] = result.nearest and result_json(result.nearest)
     return plain(head | {"explanation": explanation_json(result.explanation)} | data)

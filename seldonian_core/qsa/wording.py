@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from seldonian_core.data.columns import quoted
-from seldonian_core.data.reading.layout import counted
+from seldonian_core.data.label import REVIEW
+from seldonian_core.data.reading.grid import counted
 from seldonian_core.evaluation.propagation.trace import Node
 from seldonian_core.evaluation.propagation.trend import Trend
 from seldonian_core.qsa.results import REVISION, Findings, RuleResult
-from seldonian_core.qsa.task import Metric
+from seldonian_core.qsa.task import Metric, Tally
 from seldonian_core.rules.mistakes import in_words
 from seldonian_core.rules.printing import number_text
 
@@ -38,6 +39,13 @@ def figure(value: float, digits: int = 3) -> str:
 
 def quality_text(value: float, metric: Metric) -> str:
     return f"{value:.1%}" if metric.share and math.isfinite(value) else figure(value)
+
+
+def answers_text(tally: Tally) -> str:
+    """How many cases get each answer that is given, the yes first."""
+    total, given = sum(tally.answers.values()), list(tally.answers.items())
+    given[:2] = given[:2] if len(given) > 2 and given[2][0] != REVIEW else given[1::-1]
+    return ", ".join(f"{count:,} {quoted(name)} ({count / total:.0%})" for name, count in given if count)
 
 
 def rule_names(names: Sequence[str], numbers: Sequence[int]) -> str:

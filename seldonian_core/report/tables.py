@@ -1,16 +1,19 @@
 """A result's tables, as the pages and the report both show them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import get_args
 
+import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from seldonian_core.data.columns import quoted, spelling
+from seldonian_core.models.cutoffs import MOST_STATED, Cutoffs
 from seldonian_core.qsa.comparison import DRIFTED
-from seldonian_core.qsa.results import Findings, GroupChange, GroupLimit, RuleResult, Verdict
-from seldonian_core.qsa.wording import confidence, figure, quality_text
+from seldonian_core.qsa.results import Contender, Findings, GroupChange, GroupLimit, RuleResult, Verdict
+from seldonian_core.qsa.wording import answers_text, confidence, figure, quality_text
 from seldonian_core.rules.measures import MEASURES
 from seldonian_core.rules.mistakes import in_words
 
@@ -82,15 +85,32 @@ def comparison_table(result: Findings) -> Markup:
             return f"✗ misses the limit by {figure(estimates[0])}" if estimates[0] > 0 else "? cannot be worked out"
         return f"✗ not inside: {', '.join(rule_title(result, n) for n in over)}" if over else "✓ inside the limits"
 
-    metric = result.metric
-    head = [
-        "",
-        f"{metric.name} ({'higher' if metric.higher_is_better else 'lower'} is better)",
-        "Against the rules (estimate)",
-    ]
-    return table_html(
-        head, ((one.name, quality_text(one.quality, metric), kept(one.rules)) for one in result.comparison)
-    )
+    metric, (own, *_) = result.metric, result.comparison
+    columns: dict[str, Callable[[Contender], str]] = {"": lambda one: one.name}
+    if any(not math.isnan(one.quality) for one in result.comparison):
+        better = "higher" if metric.higher_is_better else "lower"
+        columns[f"{metric.name} ({better} is better)"] = lambda one: quality_text(one.quality, metric)
+    if own.tally.answers:
+        columns["Answers given"] = lambda one: answers_text(one.tally)
+    if own.tally.missed is not None:
+        no, yes, *_ = map(quoted, own.tally.answers)
+        columns[f"Really {yes}, but told {no}"] = lambda one: _mistakes(one.tally.missed)
+        columns[f"Really {no}, but told {yes}"] = lambda one: _mistakes(one.tally.flagged)
+    columns["Against the rules (estimate)"] = lambda one: kept(one.rules)
+    return table_html(list(columns), ([cell(one) for cell in columns.values()] for one in result.comparison))
+
+
+def _mistakes(share: float | None) -> str:
+    return share_text(math.nan if share is None else share)
+
+
+def cutoffs_table(result: Findings) -> str:
+    """Where there are too many for the headline to state."""
+    model = getattr(result, "model", None)
+    if not isinstance(model, Cutoffs) or len(model.features.groups) <= MOST_STATED:
+        return ""
+    rows = ((name, *map(spelling, np.ravel(cuts).tolist())) for name, cuts in model.cutoffs.items())
+    return table_html(["Group", *(["Low cut-off", "High cut-off"] if model.reviews else ["Cut-off"])], rows)
 
 
 def price_text(result: Findings) -> str:
@@ -99,7 +119,8 @@ def price_text(result: Findings) -> str:
     qualities = {one.role: quality_text(one.quality, result.metric) for one in result.comparison}
     if "unconstrained" not in qualities:
         return ""
-    return f"{name} is {qualities['model']} with the rules, and {qualities['unconstrained']} without them."
+    today = f" Today it is {qualities['current']}." if "current" in qualities else ""
+    return f"{name} is {qualities['model']} with the rules, and {qualities['unconstrained']} without them.{today}"
 
 
 def distinct_changes(result: Findings) -> list[GroupChange]:
@@ -228,7 +249,7 @@ def runs_table(names: Sequence[str], results: Sequence[Findings]) -> Markup:
     def facts(result: Findings) -> dict[str, str]:
         own = next((one for one in result.comparison if one.role == "model"), None)
         found = {"Verdict": status_title(result), "Safety rows": f"{result.counts.safety:,} of {result.counts.rows:,}"}
-        if own:
+        if own and not math.isnan(own.quality):
             found[result.metric.name] = quality_text(own.quality, result.metric)
         for number, rule in enumerate(result.rules):
             found[rule.text] = f"{rule_verdict(result, number)} at {confidence(rule.delta)}; bound {figure(rule.upper)}"

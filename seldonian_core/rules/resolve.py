@@ -248,7 +248,11 @@ class _Resolver(RowResolver):
         if vocabulary.setting not in kind.setting:
             problem = f"{kind.name} ({kind.words}) does not apply to a model that {_GIVES[vocabulary.setting]}."
             threshold = kind.setting is Setting.CLASSES and vocabulary.setting is Setting.NUMBERS
-            way_out = "Make the target yes/no with a threshold, or choose another. " if threshold else ""
+            way_out = (
+                "Make the target yes/no with a threshold or, if its numbers are classes, give it the type category. "
+                if threshold
+                else ""
+            )
             raise self.mistake(word, problem, way_out + self.the_measures())
         if kind.name == "REVIEW" and not vocabulary.reviews:
             way = "Let the model send cases to a person: on the Data page, or with review=True or --review."

@@ -89,7 +89,7 @@ class CutoffTask(Predicting):
         scores, frame = self.values[rows.index], rows.frame
         if not np.fmin.reduce(scores) < np.fmax.reduce(scores):
             raise InputError(f"{quoted(self.score)} never varies on the rows to learn from. More rows are needed.")
-        encoder = Encoder.fit(frame.assign(**{self.score: scores}), [self.score, *self.by])
+        encoder = Encoder.fit(frame.assign(**{self.score: scores}), [self.score, *self.by], self.by)
         features = ScoreFeatures(encoder, score=self.score, by=self.by, groups=self._groups(frame))
         training = TrainingData(features, features.of(frame), self.target, outcomes, importance, rows.weights)
         sign = 1.0 if _leaning(scores[importance > 0], outcomes[importance > 0]) >= 0 else -1.0

@@ -18,6 +18,7 @@ class TrainSettings(PredictorSettings):
     suggests_inputs = True
 
     job: str = field(default="train", init=False)
+    exclude: tuple[str, ...] = setting((), "Columns that the model must not use")
     model: str = setting(
         "auto", "The kind of model, such as linear or boosted, or auto to choose on the candidate rows"
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from seldonian_core.data.columns import listed, quoted
 from seldonian_core.data.encoding import Encoder
 from seldonian_core.data.giveaways import giveaways
+from seldonian_core.data.inputs import code_columns
 from seldonian_core.errors import InputError
 from seldonian_core.evaluation.variables.rows import Rows
 from seldonian_core.intervals.interval import EVERYTHING
@@ -52,7 +53,7 @@ class Training(Predicting):
             step = self.preprocessor.fit(list(inputs), source[known], self.target.decode(outcomes[known]))
             frame = step(source)
             inputs = [str(name) for name in frame.columns]
-        encoder = Encoder.fit(frame, inputs)
+        encoder = Encoder.fit(frame, inputs, () if step else code_columns(self.table, self.settings.types))
         training = TrainingData(
             Features(encoder, None, step),
             stacked(encoder.transform(frame)),

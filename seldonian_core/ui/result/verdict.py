@@ -49,7 +49,7 @@ def headline(result: Result, key: str = "verdict") -> None:
             # The title has already said the headline's first words.
             rest = result.headline.removeprefix(f"{tables.status_title(result)}: ")
             say(rest[0].upper() + rest[1:])
-        if table := tables.verdicts_table(result):
+        if table := tables.verdicts_table(result) or tables.cutoffs_table(result):
             st.html(table)
         if lines := tables.cautions(result):
             warn("\n".join(lines))
@@ -87,10 +87,9 @@ def comparison(result: Result) -> None:
     st.subheader("How good is it?" if kept or result.rates else "The attempt that came nearest", anchor=False)
     if not kept and not result.rates:
         st.caption("It cannot be used. An estimate inside the limit is not enough: it must be inside beyond doubt.")
-    parts = st.columns(2, gap="medium") if kept and result.groups else [st.container()]
-    parts[0].html(tables.comparison_table(result))
-    if len(parts) > 1:
-        parts[1].html(tables.groups_table(result))
+    st.html(tables.comparison_table(result))
+    if kept and result.groups:
+        st.html(tables.groups_table(result))
 
 
 def learnt_policy(result: Result) -> None:
@@ -140,9 +139,12 @@ def repair_offer(project: Project, result: Result) -> None:
             if change_is_certifiable(current_workflow(project))
             else "No rows were held back, so it will be exploratory until you add new ones."
         )
-        st.markdown(f"Train a model under the same rules, with the old score as its input. {rows}", width="stretch")
+        st.markdown(
+            f"Train a model on the old score, under the same rules and with the same share of yeses. {rows}",
+            width="stretch",
+        )
         if st.button("Repair the model", type="primary"):
-            start_repair(project)
+            start_repair(project, result)
             go_to(Step.TRAIN)
 
 

@@ -12,7 +12,6 @@ from seldonian_core.project.project import Project
 from seldonian_core.project.sources import draw_new_sample
 from seldonian_core.qsa.results import Explanation
 from seldonian_core.qsa.settings import Wording
-from seldonian_core.qsa.task import Metric
 from seldonian_core.qsa.wording import chance_text, quality_text
 from seldonian_core.report.curves import chance_figure, price_figure
 from seldonian_core.report.tables import rule_title
@@ -84,11 +83,12 @@ def fix_buttons(project: Project, explanation: Explanation, has_nearest: bool = 
             if st.button(plain(fix.label), key=f"apply-fix-{place}", width=400):
                 adopt_changes(project, fix.changes)
                 go_to(Step.TRAIN)
-            cost = _cost(fix, rehearsed.foretold.metric) + ("" if certifiable else " Exploratory on these rows.")
+            cost = _cost(fix) + ("" if certifiable else " Exploratory on these rows.")
             st.markdown(f"**{plain(chance_text(fix.chance).capitalize())} chance.** {plain(cost)}", width="stretch")
 
 
-def _cost(fix: Fix, metric: Metric) -> str:
+def _cost(fix: Fix) -> str:
+    metric = fix.metric
     free = fix.quality + (fix.cost if metric.higher_is_better else -fix.cost)
     own, plain_model = (quality_text(value, metric) for value in (fix.quality, free))
     return f"{metric.name} {own}, against {plain_model} with no rules."
