@@ -77,7 +77,14 @@ def fixes(rehearsal: Rehearsal, explanation: Explanation, progress: Progress = q
                 found.append(Fix(label, changes, settings, tried.chance, quality, cost, metric))
     found = [fix for fix in found if not any(_beats(other, fix, problem, sign) for other in found if other is not fix)]
     # Of the likely ones, a change of goal comes first, since it gives up no rule.
-    return sorted(found, key=lambda fix: (-min(round(fix.chance, 1), 0.8), fix.metric == problem.task.metric, fix.cost))
+    return sorted(
+        found,
+        key=lambda fix: (
+            -min(round(fix.chance, 1), 0.8),
+            "rules" in fix.changes or fix.metric == problem.task.metric,
+            fix.cost,
+        ),
+    )
 
 
 def _is_ruined(tried: Rehearsal) -> bool:

@@ -17,6 +17,7 @@ from seldonian_core.rules.syntax import Measure
 from seldonian_core.rules.vocabulary import Vocabulary
 
 FEWEST_ALERTS, MOST_CAUGHT, LEAST_REVIEW = "lowest PR", "highest TPR", "lowest REVIEW"
+PLAIN_GOALS = {FEWEST_ALERTS: "Fewest alerts", MOST_CAUGHT: "Most cases caught", LEAST_REVIEW: "Least review"}
 _WAYS = {"lowest": -1, "minimise": -1, "minimize": -1, "highest": 1, "maximise": 1, "maximize": 1}
 
 

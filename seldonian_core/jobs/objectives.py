@@ -58,7 +58,7 @@ OBJECTIVES = {
         Objective("accuracy", "Fewest mistakes", Metric("Accuracy", True, share=True), goal="highest ACC"),
         Objective(
             "balanced_accuracy",
-            "Fewest mistakes, each class counting alike",
+            "Fewest mistakes in each class",
             Metric("Balanced accuracy", True, share=True),
             stakes=_balanced,
         ),

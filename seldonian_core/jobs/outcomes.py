@@ -176,10 +176,14 @@ class Outcomes(Task):
         """What is best under these rules, where the user has not said."""
         return None
 
+    def goal_under(self, constraints: Sequence[Constraint]) -> str | None:
+        unsaid = self.settings.objective is None and not self.costs
+        return self._goal or (self.usual_goal(constraints) if unsaid else None)
+
     def under(self, constraints: Sequence[Constraint], vocabulary: Vocabulary) -> "Outcomes":
-        other, unsaid = copy.copy(self), self.settings.objective is None and not self.costs
+        other = copy.copy(self)
         other.goal, other.metric = None, self.objective.metric
-        if text := self._goal or (unsaid and self.usual_goal(constraints)):
+        if text := self.goal_under(constraints):
             try:
                 other.goal, other.metric = read_goal(text, vocabulary)
             except RuleError as error:

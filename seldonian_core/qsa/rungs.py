@@ -9,14 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from seldonian_core.evaluation.propagation.constraint import Constraint
 from seldonian_core.evaluation.propagation.pull import pull_of
-from seldonian_core.evaluation.variables.leaves import follows_model, reads_only
-from seldonian_core.intervals.interval import Sides
 from seldonian_core.models.family import Family
-from seldonian_core.models.reviewing import Reviewing, with_lean
+from seldonian_core.models.reviewing import Reviewing
+from seldonian_core.qsa.band import from_two_lines, two_ladders
 from seldonian_core.qsa.search import ANY_PRICE, Search
-from seldonian_core.qsa.sequence import Ladder, TwoLadders, path_across
+from seldonian_core.qsa.sequence import Ladder, path_across
 from seldonian_core.qsa.stage import Point
 
 _FEW, _MANY = 10, 100
@@ -35,6 +33,13 @@ def order_of_testing(search: Search, first: Point, count: int | None) -> Ladder:
     # A growing table must test one and the same model each time, and the textbook tests only one.
     most = count or (family.rungs if search.method.branches and not search.method.anytime else 1)
     most = min(most, max(int(_ROWS_TIMES_RUNGS / search.sizes.safety / len(search.data.rows)), _FEW))
+    if (
+        isinstance(family, Reviewing)
+        and most > _MANY
+        and _is_a_line(family.base)
+        and (ladders := from_two_lines(search, family, most))
+    ):
+        return ladders
     start, chance = _safest(search, first) if most > _MANY else (first, first.forecast.chance)
     approach, chance = _approach(search, first) if not count and _FEW < most <= _MANY else ([], chance)
     if most < 2 or start.weights is family.boldest or not start.forecast.clearances.min(initial=math.inf) > _HOPELESS:
@@ -43,7 +48,8 @@ def order_of_testing(search: Search, first: Point, count: int | None) -> Ladder:
     goal = family.boldest if most > _MANY and _is_a_line(family) else stage.bolder(_REACH[most > _FEW])
     if not count and most <= _MANY:
         most = min(most, 1 + int(np.nan_to_num(stage.cost - stage.cost_of(goal)) / _LEAST_GAIN))
-    if isinstance(family, Reviewing) and (ladders := _two_ladders(search, start, goal, most)):
+    # The limit is likelier to be near, so where rungs are few the first steps are the shortest.
+    if isinstance(family, Reviewing) and (ladders := two_ladders(search, start, goal, most, 1 if most > _MANY else 2)):
         return ladders
     steps = np.linspace(0, 1, max(most, 1))[1:]
     return Ladder(
@@ -76,7 +82,7 @@ def _approach(search: Search, first: Point) -> tuple[list[np.ndarray], float]:
 
 def _is_a_line(family: Family) -> bool:
     """A single cut-off: all its models lie on the way to the boldest."""
-    return family.best.size == 2
+    return family.rungs > _MANY and family.best.size == 2
 
 
 def _safest(search: Search, first: Point) -> tuple[Point, float]:
@@ -93,32 +99,3 @@ def _safest(search: Search, first: Point) -> tuple[Point, float]:
     safest = replace(search, price=ANY_PRICE).run()
     start = safest if safest.forecast.chance >= max(first.forecast.chance, 0.5) else first
     return start, start.forecast.chance
-
-
-def _two_ladders(search: Search, start: Point, goal: np.ndarray, most: int) -> TwoLadders | None:
-    """Each end of the band of review moves inward, as far as its middle. None unless the rules keep the ends apart."""
-    ends, first = [_end_of(rule) for rule in search.constraints], with_lean(start.weights)
-    centre = search.family.design.mean(axis=1)
-    half, wanted = float((first[0] - first[1]) @ centre), (goal - start.weights) @ centre * [1, -1]
-    if None in ends or most < 3 or wanted.sum() <= 0 or half < wanted.max() / 2:
-        return None
-    rungs = []
-    for row, sign in ((1, 1), (2, -1)):
-        # The limit is likelier to be near, so where rungs are few the first steps are the shortest.
-        for step in half * np.linspace(0, 1, (most + 1) // 2)[1:] ** (1 if most > _MANY else 2):
-            rungs.append(first.copy())
-            rungs[-1][row, 0] += sign * step
-    return TwoLadders([first, *rungs], start.forecast.chance, len(rungs) // 2, [end or 0 for end in ends])
-
-
-def _end_of(rule: Constraint) -> int | None:
-    """See `TwoLadders.ends`. None for a rule that reads both ends in any other way."""
-    for end, answer in ((1, rule.vocabulary.classes[1]), (2, rule.vocabulary.classes[0])):
-        if all(reads_only(leaf, answer) for leaf in rule.leaves):
-            return end
-    limits_review = (
-        leaf.measure.name == "REVIEW" and sides is Sides.UPPER and not follows_model(leaf.measure.where)
-        for leaf, sides in rule.plan.leaves.items()
-        if leaf.view != "current"
-    )
-    return 0 if all(limits_review) else None

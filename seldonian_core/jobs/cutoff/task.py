@@ -30,6 +30,10 @@ _PLENTY = 100_000  # rows past which the candidate rows need not grow with the t
 _CLEARLY_HIGH, _CLEARLY_LOW = 2.0, -3.0
 
 
+def forms_groups(table: pd.DataFrame, name: str) -> bool:
+    return 0 < len(column_facts(table, name).values) <= MOST_GROUPS
+
+
 class CutoffTask(Predicting):
     settings: CutoffSettings
 
@@ -51,23 +55,21 @@ class CutoffTask(Predicting):
             name for typed in settings.inputs or () if (name := find_column(self.table.columns, typed)) != self.score
         )
         for name in self.by:
-            if not self._forms_groups(name):
+            if not forms_groups(self.table, name):
                 raise InputError(
                     f"Beside a score, an input is a column whose groups each get their own cut-off, and {quoted(name)} "
                     f"does not hold {MOST_GROUPS} groups or fewer. Leave it out, or train a model that reads both."
                 )
-
-    def _forms_groups(self, name: str) -> bool:
-        return 0 < len(column_facts(self.table, name).values) <= MOST_GROUPS
 
     def usual_goal(self, constraints: Sequence[Constraint]) -> str | None:
         return None if self.settings.select else suggested_goal(constraints)
 
     def _needs(self, constraints: Sequence[Constraint]) -> tuple[int, int]:
         """The place in `_SHARES` to start from, and how many candidate rows of the rarer class will do."""
-        if self.by or self.settings.select or any(pull_of(rule) == 0 for rule in constraints):
+        pulls = {pull_of(rule) for rule in constraints}
+        if self.by or self.settings.select or 0 in pulls or (len(pulls) > 1 and not self.settings.review):
             return 3, 50
-        goal = self._goal or self.usual_goal(constraints) if self.goal else None
+        goal = self.goal_under(constraints)
         counts_rise = all(leaf.pairs_by_row for rule in constraints for leaf in rule.leaves)
         # Then the order of the cut-offs is known, and only which end of the score is the yes must be learnt.
         ordered = counts_rise and goal in (FEWEST_ALERTS, MOST_CAUGHT) and goal == suggested_goal(constraints)
@@ -120,7 +122,11 @@ class CutoffTask(Predicting):
         return hashlib.sha256(np.sort(self.values).tobytes()).hexdigest() if self.score in self.settings.added else ""
 
     def input_words(self, name: str, is_group: bool) -> str | None:
-        return f"Give each group of {quoted(name)} its own cut-off" if is_group and self._forms_groups(name) else None
+        return (
+            f"Give each group of {quoted(name)} its own cut-off"
+            if is_group and forms_groups(self.table, name)
+            else None
+        )
 
 
 def _leaning(scores: np.ndarray, outcomes: np.ndarray) -> float:

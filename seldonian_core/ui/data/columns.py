@@ -9,7 +9,7 @@ from seldonian_core.data import roles
 from seldonian_core.data.columns import column_kind, few_rows, listed, quoted
 from seldonian_core.data.inputs import age_columns
 from seldonian_core.errors import InputError
-from seldonian_core.jobs.audit.repair import score_columns
+from seldonian_core.jobs.outcomes import answer_columns
 from seldonian_core.project.project import CURRENT_COLUMN, Project
 from seldonian_core.project.questions import open_question
 from seldonian_core.project.rows import candidate_index
@@ -19,7 +19,7 @@ from seldonian_core.qsa.settings import abouts
 from seldonian_core.qsa.wording import counted
 from seldonian_core.report.tables import table_html
 from seldonian_core.rules.column_facts import column_facts
-from seldonian_core.ui.data.job import column_picker
+from seldonian_core.ui.data.job import column_picker, current_picker
 from seldonian_core.ui.data.questions import has_looked, look_at_rows, rows_are_split
 from seldonian_core.ui.data.review import column_types
 from seldonian_core.ui.widgets.controls import button, number, pick, pick_many, refresh
@@ -84,8 +84,8 @@ def _roles(project: Project) -> dict[str, str]:
     found |= {name: _ROLES[role] for name, role in project.state.roles.items() if role != "input"}
     found |= dict.fromkeys(inputs, _ROLES["input"])
     special = {column: abouts(type(choices))[name].role for name, column in choices.roles.items()}
-    if choices.uses("prediction"):
-        special |= dict.fromkeys(score_columns(problem), special[choices.roles["prediction"]])
+    for typed in filter(None, map(choices.roles.get, ("current", "prediction"))):
+        special |= dict.fromkeys(set(answer_columns(problem.table, typed)) - set(inputs), special[typed])
     if problem.vocabulary.target:
         special[problem.vocabulary.target] = "what to predict" if choices.learns else "outcome"
     return found | {name: role for name, role in special.items() if name in found}
@@ -177,7 +177,7 @@ def current_form(project: Project) -> None:
             project.set_current_model(None)
             refresh()
         return
-    if project.choose(current=column_picker(project, "Column of today's predictions", old, "None", width=380)):
+    if project.choose(current=current_picker(project, old)):
         refresh()
     file = st.file_uploader("Or a model saved by this app", type="json", key=f"current-{project.revision}")
     if file is not None:

@@ -7,20 +7,24 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from seldonian_core.data.columns import column_kind, spelling
+from seldonian_core.data.columns import column_kind, spelling, text_key
+from seldonian_core.data.label import REVIEW
 from seldonian_core.data.target import Label, Target, choose_target, split_threshold
 from seldonian_core.errors import InputError
 from seldonian_core.jobs.audit.settings import AuditSettings
 from seldonian_core.jobs.catalogue import JOBS, carried_over
+from seldonian_core.jobs.cutoff.settings import CutoffSettings
+from seldonian_core.jobs.cutoff.task import forms_groups
 from seldonian_core.jobs.outcome_settings import OutcomeSettings
 from seldonian_core.jobs.policy.settings import PolicySettings
 from seldonian_core.jobs.train.settings import TrainSettings
+from seldonian_core.models.answers import decided
 from seldonian_core.project.project import Project
 from seldonian_core.qsa.settings import abouts
 from seldonian_core.rules.column_facts import column_facts
 from seldonian_core.rules.printing import number_text, to_text
 from seldonian_core.rules.syntax import Column
-from seldonian_core.ui.widgets.controls import number, percent, pick, pick_many, refresh, tick
+from seldonian_core.ui.widgets.controls import line, number, percent, pick, pick_many, refresh, tick
 from seldonian_core.ui.widgets.text import caption, inform
 
 # What is true of the table is kept when the job changes.
@@ -66,6 +70,9 @@ def job_form(project: Project) -> bool:
         case AuditSettings() if new is old:
             new = audit = _audit(project, new)
             needed = [audit.prediction]
+        case CutoffSettings() if new is old:
+            new = cutoff = _cutoff(project, new)
+            needed = [cutoff.score, cutoff.outcome]
         case TrainSettings() if new is old:
             new = _prediction(project, new)
             needed = [new.outcome]
@@ -136,38 +143,87 @@ def _prediction(
     return new
 
 
+def _cutoff(project: Project, old: CutoffSettings) -> CutoffSettings:
+    table = project.file_table
+    numbers = [name for name in table.columns if column_kind(table[name]) == "number"]
+    score = pick(
+        "Which column holds your score?", numbers, old.score, required=False, placeholder="Choose a column", width=380
+    )
+    new = _prediction(project, old, "Which column holds what really happened?")
+    taken = (score, split_threshold(new.target or "")[0])
+    by = pick_many(
+        "Give each group its own cut-off, by",
+        [name for name in table.columns if name not in taken and forms_groups(table, name)],
+        old.inputs or (),
+        placeholder="Nothing: one cut-off for everyone",
+        help="It can keep a rule about groups at far less cost. The law may not allow it for some decisions.",
+        width=380,
+    )
+    return replace(new, score=score, inputs=by or None, fitted_here=_fitted_here(project, "score"))
+
+
+def _fitted_here(project: Project, what: str) -> bool:
+    fitted = pick(
+        f"Was the {what} built or tuned on these rows?",
+        {False: "No", True: "Yes, or I am not sure"},
+        project.state.choices.get("fitted_here") if "fitted here" in project.state.answers else None,
+        style="buttons",
+        required=False,
+        help="A model looks better on the rows that it learnt from, so a test on those gives no certificate.",
+    )
+    if fitted is not None:
+        project.answer("fitted here", True)
+    return bool(fitted)
+
+
+def current_picker(project: Project, old: str | None) -> str | None:
+    """A column of today's answers or, for a yes or no, a threshold on a column of scores."""
+    table, label = project.file_table, "Column of today's predictions"
+    was, threshold = (old, None) if old in (None, *table.columns) else split_threshold(old or "")
+    if was not in (None, *table.columns):
+        return line("Today, a case gets the yes when", old or "", width=380).strip() or None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        column = column_picker(project, label, was, "None", width=380)
+        if column is None or column != was or not _holds_scores(project, column):
+            return old if column == was else column
+        sign, limit = _threshold("Yes when it is", threshold or (">=", None), "today")
+    return old if (sign, limit) == threshold else _condition(column, sign, limit)
+
+
+def _holds_scores(project: Project, column: str) -> bool:
+    table, target = project.file_table, project.state.choices.get("target")
+    numeric = target in table.columns and not choose_target(table, target).labels
+    return column_kind(table[column]) == "number" and len(column_facts(table, column).values) != 2 and not numeric
+
+
+def _condition(column: str, sign: str, limit: float | None) -> str:
+    return column if limit is None else f"{to_text(Column(column))} {sign} {number_text(limit)}"
+
+
 def _audit(project: Project, old: AuditSettings) -> AuditSettings:
     table, answers = project.file_table, project.state.answers
     was, sign, limit = answers.get("audited") or (old.prediction, ">=", None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         column = column_picker(project, "Which column holds the model's answers or scores?", was, width=380)
         prediction, limit = column, limit if column == was else None
-        if column and column_kind(table[column]) == "number" and len(column_facts(table, column).values) != 2:
-            numeric = old.target in table.columns and not choose_target(table, str(old.target)).labels
-            if not numeric:
-                sign, limit = _threshold("Selected when it is", (sign, limit), "score")
-            if not numeric and limit is not None:
-                prediction = f"{to_text(Column(column))} {sign} {number_text(limit)}"
+        if column and _holds_scores(project, column):
+            sign, limit = _threshold("Selected when it is", (sign, limit), "score")
+            prediction = _condition(column, sign, limit)
     if prediction != column and limit is not None:
         included = "selected" if "=" in sign else "not selected"
         caption(f"A score of exactly {number_text(limit)} is {included}. Blank scores are counted apart, never as no.")
     if column != was or prediction != old.prediction or answers.get("audited", [0, sign])[1] != sign:
         project.update(answers={**answers, "audited": [column, sign, limit]})
     new = _prediction(project, old, "Which column holds what really happened?", "None: there is no outcome")
+    values = column_facts(table, column).values if column and prediction == column else ()
+    review = (len(values) <= 3 and REVIEW in map(text_key, values)) and tick(
+        f'The answer "{REVIEW}" sends a case to a person, and is neither yes nor no', old.review
+    )
     if new.target is None and prediction == column and column is not None:
         with suppress(InputError):
-            if len((answers_as := choose_target(table, column)).labels) == 2:
+            if len((answers_as := choose_target(decided(table, column)[0] if review else table, column)).labels) == 2:
                 new = replace(new, positive=_yes_picker(answers_as, new.positive if column == was else None))
-    fitted = pick(
-        "Was the audited model built or tuned on these rows?",
-        {False: "No", True: "Yes, or I am not sure"},
-        old.fitted_here if "fitted here" in answers else None,
-        style="buttons",
-        required=False,
-        help="A model looks better on the rows that it learnt from, so such an audit gives no certificate.",
-    )
-    if fitted is not None:
-        project.answer("fitted here", True)
+    fitted = _fitted_here(project, "audited model")
     holdback = 0.0
     if tick(
         "Hold some rows back, so that a repaired model can be certified later",
@@ -181,7 +237,7 @@ def _audit(project: Project, old: AuditSettings) -> AuditSettings:
         help="Uses a confidence sequence, which stays valid however often you look. Choose it before the first audit.",
     )
     method = "sequence" if growing else "tight" if old.method == "sequence" else old.method
-    return replace(new, prediction=prediction, fitted_here=bool(fitted), holdback=holdback, method=method)
+    return replace(new, prediction=prediction, review=review, fitted_here=fitted, holdback=holdback, method=method)
 
 
 def _log(project: Project, old: PolicySettings) -> PolicySettings:

@@ -5,7 +5,7 @@ import streamlit as st
 from seldonian_core.errors import InputError
 from seldonian_core.project.project import Project
 from seldonian_core.ui.data import columns as data_columns
-from seldonian_core.ui.data.aim import aim_form, model_form, selection_form
+from seldonian_core.ui.data.aim import aim_form, answers_form, model_form
 from seldonian_core.ui.data.review import layout_form, type_form
 from seldonian_core.ui.widgets.controls import refresh
 from seldonian_core.ui.widgets.text import show_error, warn
@@ -33,14 +33,17 @@ def is_workable(project: Project) -> bool:
 def aim_options(project: Project) -> None:
     """Open when something in it has been chosen, so that a choice is never out of sight."""
     choices = project.state.choices
-    if choices.uses("model"):
+    if choices.uses("select"):
+        chosen = any(map(choices.get, ("costs", "select", "review", "objective"))) or project.state.answers.get(
+            "own goal"
+        )
         with st.expander(
-            "What counts as best: costs, a fixed share, the kind of model",
-            expanded=bool(choices.get("costs") or choices.get("select")),
+            "What should be best" + ", and what kind of model" * choices.uses("model"), expanded=bool(chosen)
         ):
             aim_form(project, "best")
-            selection_form(project)
-            model_form(project)
+            answers_form(project)
+            if choices.uses("model"):
+                model_form(project)
 
 
 def table_tabs(project: Project, ready: bool) -> None:
@@ -70,6 +73,7 @@ def table_tabs(project: Project, ready: bool) -> None:
     for tab in today:
         with tab:
             data_columns.current_form(project)
-    if not ready and project.state.choices.get("costs") and st.button("Clear the costs of mistakes"):
-        project.choose(costs=None)
+    aims = {name: None for name in ("costs", "objective") if project.state.choices.get(name)}
+    if not ready and aims and st.button("Clear the costs of mistakes" if "costs" in aims else "Clear the goal"):
+        project.choose(**aims)
         refresh()

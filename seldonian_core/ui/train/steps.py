@@ -17,6 +17,7 @@ from seldonian_core.qsa.results import Result
 from seldonian_core.qsa.wording import chance_text, counted, nearest_offer
 from seldonian_core.report.tables import comparison_table, rule_title, table_html
 from seldonian_core.rules.english import describe
+from seldonian_core.ui.data.aim import goal_suggestion
 from seldonian_core.ui.data.columns import range_form
 from seldonian_core.ui.rules.labelling import safety_labelling
 from seldonian_core.ui.shell import Step, go_to
@@ -111,6 +112,8 @@ def training_steps(project: Project) -> None:
     if not _ranges_are_stated(project):
         return
     workflow = current_workflow(project)
+    if workflow.eligibility.kind == "fresh":
+        goal_suggestion(project)
     if workflow.eligibility.kind == "frozen":
         # Each label changes the project, so a rehearsal here would start again, and hide the grid, at every tick.
         if safety_labelling(project) and button("Certify", key="certify", type="primary", icon=":material/verified:"):

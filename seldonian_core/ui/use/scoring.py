@@ -8,6 +8,7 @@ import streamlit as st
 
 from seldonian_core.data.columns import few_rows, quoted, spelling
 from seldonian_core.data.features import CategoryFeature, Feature
+from seldonian_core.data.label import REVIEW
 from seldonian_core.data.meanings import Settled
 from seldonian_core.data.reading.files import ReadTable, read_content
 from seldonian_core.data.reading.options import ReadingQuestion
@@ -144,8 +145,13 @@ def _answer(model: Model, row: pd.DataFrame, answers: pd.DataFrame, subject: str
         return
     target = model.target
     name = target.column + (f" {target.threshold[0]} {target.threshold[1]:g}" if target.threshold else "")
+    if pd.isna(answer):
+        st.subheader(plain(f"{subject} has no score, so it gets no answer"), anchor=False)
+        return
     said = ("yes" if answer else "no") if target.threshold else spelling(answer) if target.labels else figure(answer, 4)
-    st.subheader(plain(f"{subject}: {name} is predicted to be {said}"), anchor=False)
+    reviewed = model.reviews and answer == REVIEW
+    outcome = " goes to a person for review" if reviewed else f": {name} is predicted to be {said}"
+    st.subheader(plain(subject + outcome), anchor=False)
     if model.generator is not None:
         st.caption("This model draws its answers, so a borderline case can get either.")
     if not model.inputs:
