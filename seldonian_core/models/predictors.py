@@ -155,7 +155,7 @@ class Classification(_Fitted):
                 [scores.min() - reach, *np.quantile(scores, _FINE_SWEEP if fine else _SWEEP), scores.max() + reach]
             ):
                 found.append(self.origin.copy())
-                found[-1][row, 0] -= cut
+                found[-1][row, 0] -= cut + 1e-6 * reach  # clear of the rows that lie on it
         return found if self.select is None else []
 
     def _spread(self, weights: np.ndarray) -> tuple[float, np.ndarray]:

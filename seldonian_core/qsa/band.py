@@ -27,17 +27,41 @@ def from_two_lines(search: Search, family: Reviewing, most: int) -> TwoLadders |
         return None
     points = [search.assess(np.repeat(cut, 2, axis=0)) for cut in line]
     rows, inner, chance = [], [], 1.0
-    for end, innermost in ((1, 0), (2, -1)):
-        passing = [one for one in points if (one.forecast.uppers[ends[one.forecast.owners] == end] <= 0).all()]
-        if not passing:
+    for end, ordered in ((1, points), (2, points[::-1])):
+        if (found := safe_start(ordered, ends[points[0].forecast.owners] == end)) is None:
             return None
-        rows.append(passing[len(passing) // 2].weights[0])
-        inner.append(passing[innermost].weights[0])
+        start, passing = found
+        rows.append(start.weights[0])
+        inner.append(passing[0].weights[0])
         chance *= max(np.prod(np.array(one.forecast.chances)[ends == end]) for one in passing)
     first = np.array([np.mean(inner, axis=0), *rows])
-    if not first[1, 0] < first[0, 0] < first[2, 0] or (search.assess(first[1:]).forecast.uppers > 0).any():
+    if (
+        not first[1, 0] < first[0, 0] < first[2, 0]
+        or (search.assess(first[1:]).forecast.uppers[ends[points[0].forecast.owners] == 0] > 0).any()
+    ):
         return None
     return _ladders(search, first, np.linspace(0, 1, most // 2)[1:], float(chance))
+
+
+def safe_start(line: list[Point], branches: np.ndarray | slice) -> tuple[Point, list[Point]] | None:
+    """On a line of cut-offs that grow safer, where to start, and those that look as if they would pass.
+
+    The safest select too few cases to show anything, and few rows say little of them. So they are taken to be as good
+    as any before them, and the start is midway between the first that would pass and the last.
+    """
+    passing = [point for point in line if (point.forecast.uppers[branches] <= 0).all()]
+    if not passing:
+        return None
+    best, onward = (
+        np.min([point.forecast.levels[branches] for point in passing], axis=0),
+        line[line.index(passing[0]) :],
+    )
+    with np.errstate(invalid="ignore"):
+        enough = [
+            one for one in onward if (best + (one.forecast.uppers - one.forecast.levels)[branches] <= 1e-12).all()
+        ]
+    middle = (enough[0].weights[0, 0] + enough[-1].weights[0, 0]) / 2
+    return min(enough[::-1], key=lambda point: abs(point.weights[0, 0] - middle)), passing
 
 
 def _ladders(search: Search, first: np.ndarray, steps: np.ndarray, chance: float) -> TwoLadders | None:

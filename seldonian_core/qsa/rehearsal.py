@@ -36,6 +36,8 @@ _LARGER_SHARES = np.array([0.5, 0.6, 0.7, 0.8])
 # A second fit takes time in proportion to the rows, so on a larger table it must gain more of the model's worth.
 _WORTH_GROWING, _ROWS_FOR_THAT = (0.01, 0.03), 15_000
 _CHANCE_TO_GROW = 0.5
+# A handful of candidate rows may miss a pass that is there, and this many cost the safety test little.
+_SECOND_LOOK, _WORTH_A_SECOND_LOOK = 0.2, 0.6
 _FEWEST_IN_SERIES = 100
 
 
@@ -133,8 +135,7 @@ def ready_to_test(
 ) -> Rehearsal:
     """With more candidate rows, if that is predicted to pay. Only a user who certifies gives those up."""
     problem, splitter = rehearsal.problem, rehearsal.splitter
-    chosen = problem.learning.share is not None or _own_shares(problem) or splitter.fixed
-    if chosen or not problem.method.branches or problem.time:
+    if problem.learning.share is not None or not problem.method.branches or problem.time or splitter.fixed:
         return rehearsal
     with one_thread():
         if (share := _better_share(rehearsal)) <= rehearsal.split.share + 0.05:
@@ -206,6 +207,8 @@ def _better_share(rehearsal: Rehearsal) -> float:
     search, point = rehearsal.search, rehearsal.point
     forecast, family = point.forecast, search.family
     now = rehearsal.split.share
+    if _own_shares(rehearsal.problem):
+        return _SECOND_LOOK if rehearsal.chance < _WORTH_A_SECOND_LOOK else now
     shares = np.append(now, _LARGER_SHARES[now < _LARGER_SHARES])
     # A failure leaves the nearest promise, which needs its safety rows as much as a path does.
     if forecast.chance < _CHANCE_TO_GROW or isinstance(rehearsal.order, Path) or not len(rehearsal.split.safety):

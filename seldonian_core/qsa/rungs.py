@@ -12,7 +12,7 @@ import numpy as np
 from seldonian_core.evaluation.propagation.pull import pull_of
 from seldonian_core.models.family import Family
 from seldonian_core.models.reviewing import Reviewing
-from seldonian_core.qsa.band import from_two_lines, two_ladders
+from seldonian_core.qsa.band import from_two_lines, safe_start, two_ladders
 from seldonian_core.qsa.search import ANY_PRICE, Search
 from seldonian_core.qsa.sequence import Ladder, path_across
 from seldonian_core.qsa.stage import Point
@@ -90,12 +90,13 @@ def _safest(search: Search, first: Point) -> tuple[Point, float]:
     if _is_a_line(search.family):
         line = [search.assess(weights) for weights in search.family.sweep(fine=True)]
         passing = [point for point in line if (point.forecast.uppers <= 0).all()]
-        # A handful of rows can make any cut-off look safe. The same answer for all is sure to be, and failing that
-        # the middle of those that look so is furthest from both a broken rule and too few cases to show it.
+        # A handful of rows can make any cut-off look safe. Only the same answer for all is sure to be.
         if ends := [point for point in passing if point in (line[0], line[-1])]:
             return ends[0], 1.0
+        pulls = {pull_of(rule) for rule in search.constraints}
         if passing:
-            return passing[len(passing) // 2], max(point.forecast.chance for point in passing)
+            found = safe_start(line[::-1] if pulls == {1} else line, slice(None)) if pulls in ({1}, {-1}) else None
+            return found[0] if found else passing[len(passing) // 2], max(point.forecast.chance for point in passing)
     safest = replace(search, price=ANY_PRICE).run()
     start = safest if safest.forecast.chance >= max(first.forecast.chance, 0.5) else first
     return start, start.forecast.chance

@@ -45,7 +45,7 @@ def answers_text(tally: Tally) -> str:
     """How many cases get each answer that is given, the yes first."""
     total, given = sum(tally.answers.values()), list(tally.answers.items())
     given[:2] = given[:2] if len(given) > 2 and given[2][0] != REVIEW else given[1::-1]
-    return ", ".join(f"{count:,} {quoted(name)} ({count / total:.0%})" for name, count in given if count)
+    return ", ".join(f"{quoted(name)} for {count:,} ({count / total:.0%})" for name, count in given if count)
 
 
 def rule_names(names: Sequence[str], numbers: Sequence[int]) -> str:

@@ -81,8 +81,10 @@ def share_text(value: float, rate: bool = True) -> str:
 def comparison_table(result: Findings) -> Markup:
     def kept(estimates: Sequence[float]) -> str:
         over = [number for number, estimate in enumerate(estimates) if not estimate <= 0]
+        if over and not any(estimate > 0 for estimate in estimates):
+            return "? cannot be worked out"
         if len(estimates) == 1 and over:
-            return f"✗ misses the limit by {figure(estimates[0])}" if estimates[0] > 0 else "? cannot be worked out"
+            return f"✗ misses the limit by {figure(estimates[0])}"
         return f"✗ not inside: {', '.join(rule_title(result, n) for n in over)}" if over else "✓ inside the limits"
 
     metric, (own, *_) = result.metric, result.comparison
@@ -94,8 +96,8 @@ def comparison_table(result: Findings) -> Markup:
         columns["Answers given"] = lambda one: answers_text(one.tally)
     if own.tally.missed is not None:
         no, yes, *_ = map(quoted, own.tally.answers)
-        columns[f"Really {yes}, but told {no}"] = lambda one: _mistakes(one.tally.missed)
-        columns[f"Really {no}, but told {yes}"] = lambda one: _mistakes(one.tally.flagged)
+        columns[f"Real {yes} told {no}"] = lambda one: _mistakes(one.tally.missed)
+        columns[f"Real {no} told {yes}"] = lambda one: _mistakes(one.tally.flagged)
     columns["Against the rules (estimate)"] = lambda one: kept(one.rules)
     return table_html(list(columns), ([cell(one) for cell in columns.values()] for one in result.comparison))
 
