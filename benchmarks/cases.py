@@ -3,6 +3,7 @@
 A case's table is its population: a trial trains on rows drawn with replacement, and is judged on the whole table.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -18,8 +19,24 @@ DATA = Path(__file__).parents[2] / "shared" / "data"
 DELTA = 0.05
 
 
+class Judged(ABC):
+    @abstractmethod
+    def value(self, said: np.ndarray, /) -> float: ...
+
+    @abstractmethod
+    def breaks(self, said: np.ndarray, /) -> bool: ...
+
+    @abstractmethod
+    def quality(self, said: np.ndarray, /) -> float: ...
+
+    def judged(self, said: np.ndarray, trial: int) -> dict[str, Any]:
+        value = self.value(said)
+        judged = {"breaks": self.breaks(said), "quality": round(self.quality(said), 6)}
+        return judged | {"value": None if np.isnan(value) else round(value, 6)}
+
+
 @dataclass(frozen=True)
-class Case:
+class Case(Judged):
     """`measure` is "ratio" (of PR; at least `limit`), or variables whose gaps add up to at most `limit`, as "FNR+FPR".
 
     A yes/no target holds 0 and 1. `rows` is the usual sample size, or None for the whole table as it stands.
@@ -106,7 +123,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Gridworld:
+class Gridworld(Judged):
     """Three by three, from the top left. A step that ends in state 7 earns -1, and state 8 earns 1 and ends it.
 
     Policies are (9, 4) arrays of chances: up, right, down, left. Sample sizes count episodes.

@@ -37,9 +37,15 @@ def test_the_help_covers_every_argument(function):
 
 
 def test_an_estimator_takes_every_setting_of_train_that_suits_it():
-    settings = set(inspect.signature(sc.train).parameters) - {"table", "target", "seed"}
+    settings = set(inspect.signature(sc.train).parameters) - {"table", "target", "seed", "score", "fitted_here"}
     classes, numbers = (set(kind().get_params()) for kind in (sc.SeldonianClassifier, sc.SeldonianRegressor))
-    assert settings - classes == {"cap"} and settings - numbers == {"positive", "costs", "randomised", "select"}
+    assert settings - classes == {"cap"} and settings - numbers == {
+        "positive",
+        "costs",
+        "randomised",
+        "select",
+        "review",
+    }
 
 
 def test_an_estimator_takes_independent_rows_and_a_model_of_today():

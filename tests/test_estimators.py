@@ -129,6 +129,6 @@ def test_the_command_line_does_not_import_scikit_learn(tmp_path):
     """With a linear model. LightGBM imports it by itself."""
     X, y = cases()
     X.assign(score=y).to_csv(path := tmp_path / "cases.csv", index=False)
-    arguments = ["run", str(path), "--target", "score", "--rule", "MSE <= 900"]
+    arguments = ["run", str(path), "--target", "score", "--rule", "MSE <= 900", "--model", "linear"]
     code = f"import sys, seldonian_core.cli as c; assert c.main({arguments}) == 0; assert 'sklearn' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

@@ -146,14 +146,16 @@ def worsening(rows: int, rng: np.random.Generator, **how: Any) -> tuple[bool, bo
     return sc.audit(table, "y", prediction="said", rules="ACC >= 0.85", time="day", **how).passed, True
 
 
-def big_units(units: int, rng: np.random.Generator, **how: Any) -> tuple[bool, bool]:
-    """Sizes follow a power law, and only units of 8 rows or more are selected."""
+def big_units(units: int, power: float, large: int, rng: np.random.Generator, **how: Any) -> tuple[bool, bool]:
+    """Sizes follow a power law, and only units of `large` rows or more are selected."""
     sizes = np.arange(1, 201)
-    chances = sizes**-2.5 / (sizes**-2.5).sum()
-    true, drawn = (chances * sizes)[7:].sum() / (chances @ sizes), rng.choice(sizes, units, p=chances)
+    chances = sizes**-power / (sizes**-power).sum()
+    true, drawn = (chances * sizes)[large - 1 :].sum() / (chances @ sizes), rng.choice(sizes, units, p=chances)
     table = pd.DataFrame({"unit": np.arange(units).repeat(drawn), "score": drawn.repeat(drawn)})
     table["x"] = rng.random(len(table))
-    return _never_true(sc.audit(table, prediction="score >= 8", rules=f"PR <= {true - JUST}", unit="unit", **how))
+    return _never_true(
+        sc.audit(table, prediction=f"score >= {large}", rules=f"PR <= {true - JUST}", unit="unit", **how)
+    )
 
 
 def chance_of_treatment(rng: np.random.Generator, **how: Any) -> tuple[bool, bool]:
@@ -214,7 +216,12 @@ _WORLDS: dict[str, dict[str, Trial]] = {
         "100 drivers, under no telling name": partial(large_groups, "driver", 100),
         "patients across doctors": doctors,
     },
-    "Rare big units": {f"{units} units": partial(big_units, units) for units in (40, 60, 150)},
+    "Rare big units": {
+        **{f"{units} units": partial(big_units, units, 2.5, 8) for units in (40, 60, 150)},
+        "a lighter tail, 40 units": partial(big_units, 40, 3.0, 4),
+        "a lighter tail, 150 units": partial(big_units, 150, 3.5, 4),
+        "the very largest, 600 units": partial(big_units, 600, 2.5, 32),
+    },
     "A given seed, all categories": {f"seed {seed}": partial(categories, seed) for seed in (0, 21)},
     "Python, retried ten times": {"other seeds": retried},
     "A function, with blank outcomes": {"30% blank": blank_outcomes},

@@ -3,11 +3,13 @@
 import argparse
 from itertools import product
 
-from benchmarks.cases import CASES
+from benchmarks import cases, rival_cases
 from benchmarks.peers.environments import CONTESTANTS
 from benchmarks.peers.parts import PARTS
 from benchmarks.peers.report import report
 from benchmarks.peers.trials import Options, open_series, save, saved
+
+CASES = cases.CASES | {case.name: case for case in (*rival_cases.FAIRNESS, *rival_cases.CUTOFFS)}
 
 
 def main() -> None:

@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.cases import Case, Gridworld
+from benchmarks.rival_cases import HeldOutCase, ScoreCase
 
 ROOT = Path(__file__).parents[2]
 REQUIREMENTS = {
     "engine": ("seldonian-engine==0.8.11", "numpy<2", "scikit-learn<1.5", "pandas<2.2"),
     "fair": ("fairlearn==0.15.0",),
+    "oxon": ("oxonfair==0.3", "lightgbm"),
+    "risk": ("mapie==1.6.0", "pandas"),
 }
 
 
@@ -23,6 +26,9 @@ class Contestant:
     variant: str = ""
 
     def takes(self, case: Case | Gridworld) -> bool:
+        rivals = {HeldOutCase: (AUTO, OXONFAIR), ScoreCase: (AUTO, MAPIE)}
+        if type(case) in rivals or self in (AUTO, OXONFAIR, MAPIE):
+            return self in rivals.get(type(case), ())
         if isinstance(case, Gridworld):
             return self.worker == "engine" or self.variant == "linear"
         return case.classifies or self.worker != "fair"
@@ -33,7 +39,10 @@ BOOSTED = Contestant("studio-boosted", "studio", "boosted")
 ENGINE = Contestant("engine", "engine")
 REDUCTION = Contestant("exponentiated-gradient", "fair", "reduction")
 THRESHOLDS = Contestant("threshold-optimizer", "fair", "thresholds")
-CONTESTANTS = {contestant.name: contestant for contestant in (STUDIO, BOOSTED, ENGINE, REDUCTION, THRESHOLDS)}
+AUTO = Contestant("studio-auto", "studio", "auto")
+OXONFAIR = Contestant("oxonfair", "oxon")
+MAPIE = Contestant("mapie", "risk")
+CONTESTANTS = {one.name: one for one in (STUDIO, BOOSTED, ENGINE, REDUCTION, THRESHOLDS, AUTO, OXONFAIR, MAPIE)}
 
 
 def interpreter(worker: str, python_310: str | None = None) -> str:

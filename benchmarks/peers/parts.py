@@ -1,15 +1,28 @@
-"""The three experiments. Peers are slow, so they get fewer trials and leave a step once its outcome is settled."""
+"""The experiments. Peers are slow, so they get fewer trials and leave a step once its outcome is settled."""
 
 import math
 from collections.abc import Callable
+from itertools import product
 
 from benchmarks.cases import DELTA, Case
-from benchmarks.peers.environments import CONTESTANTS, ENGINE, REDUCTION, STUDIO, THRESHOLDS, Contestant
+from benchmarks.peers.environments import (
+    AUTO,
+    BOOSTED,
+    ENGINE,
+    MAPIE,
+    OXONFAIR,
+    REDUCTION,
+    STUDIO,
+    THRESHOLDS,
+    Contestant,
+)
 from benchmarks.peers.trials import Series, broke, saved
+from benchmarks.rival_cases import HeldOutCase, ScoreCase
 
 WANTED_RATE = 0.8
 ROOMS = (1.0, 0.75, 0.5, 0.25, 0.0)
 MOST_SWEEP_ROWS = 4_000
+MAPIE_ROWS = (2_000, 8_000)
 
 
 def speed(series: Series, trials: int | None) -> None:
@@ -52,8 +65,21 @@ def breaking(series: Series, trials: int | None) -> None:
             return
 
 
+def accuracy(series: Series, trials: int | None) -> None:
+    for number in range(trials or 20) if isinstance(series.case, HeldOutCase) else ():
+        series.trial(number)
+
+
+def cutoffs(series: Series, trials: int | None) -> None:
+    sizes = (500, 700, 1_000, 1_400, 2_000, 2_800, 4_000) if series.contestant == AUTO else MAPIE_ROWS
+    for size, number in product(sizes, range(trials or 100)) if isinstance(series.case, ScoreCase) else ():
+        series.trial(number, size)
+
+
 PARTS: dict[str, tuple[Callable[[Series, int | None], None], tuple[Contestant, ...]]] = {
-    "speed": (speed, tuple(CONTESTANTS.values())),
+    "speed": (speed, (STUDIO, BOOSTED, ENGINE, REDUCTION, THRESHOLDS)),
     "rows": (rows, (STUDIO, ENGINE)),
     "breaking": (breaking, (STUDIO, REDUCTION, THRESHOLDS)),
+    "accuracy": (accuracy, (AUTO, OXONFAIR)),
+    "cutoffs": (cutoffs, (AUTO, MAPIE)),
 }

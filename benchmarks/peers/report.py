@@ -4,10 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean, geometric_mean, median
 
+import numpy as np
+
 from benchmarks.cases import CASES, Case
-from benchmarks.peers.environments import CONTESTANTS, ENGINE, REDUCTION, STUDIO, THRESHOLDS, Contestant
+from benchmarks.peers.environments import (
+    AUTO,
+    CONTESTANTS,
+    ENGINE,
+    MAPIE,
+    OXONFAIR,
+    REDUCTION,
+    STUDIO,
+    THRESHOLDS,
+    Contestant,
+)
 from benchmarks.peers.parts import WANTED_RATE
 from benchmarks.peers.trials import Record, broke, saved
+from benchmarks.rival_cases import CUTOFFS, FAIRNESS
 
 
 def _steps(contestant: Contestant, part: str, case: str, by: str = "rows") -> dict[float, list[Record]]:
@@ -89,9 +102,42 @@ def _breaking() -> Iterator[list[str]]:
                 yield [case, f"{first[0]['rows']:,}", contestant.name, _outcome(first), *tightened]
 
 
+def _accuracy() -> Iterator[list[str]]:
+    yield ["Case", "Ours", "OxonFair", "Points behind", "CPU seconds: ours", "OxonFair"]
+    for case in FAIRNESS:
+        ours, theirs = (_steps(one, "accuracy", case.name).get(0, []) for one in (AUTO, OXONFAIR))
+        if theirs and any(record["solved"] for record in ours):
+            behind = 100 * (_quality(theirs) - _quality(ours))
+            yield [
+                case.name,
+                _outcome(ours),
+                _outcome(theirs),
+                f"{behind:.2f}",
+                *(f"{_seconds(one):.2g}" for one in (ours, theirs)),
+            ]
+
+
+def _worth(records: list[Record]) -> float:
+    """The mean quality, where no solution is worth nothing."""
+    return fmean(record["shipped"]["quality"] if record["solved"] else 0.0 for record in records)
+
+
+def _cutoffs() -> Iterator[list[str]]:
+    yield ["Case", "MAPIE's rows", "Its quality", "Our rows for as much", "Share", "Ours on as many rows, or 4,000"]
+    for case in CUTOFFS:
+        ours = _steps(AUTO, "cutoffs", case.name)
+        for size, theirs in _steps(MAPIE, "cutoffs", case.name).items() if ours else ():
+            worths = np.maximum.accumulate([_worth(records) for records in ours.values()])
+            rows = float(np.exp(np.interp(_worth(theirs), worths, np.log(list(ours)))))
+            edge = "under " if _worth(theirs) < worths[0] else "over " if _worth(theirs) > worths[-1] else ""
+            found = [f"{edge}{round(rows, -1):,.0f}", f"{edge}{rows / size:.2f}", _outcome(ours[min(size, max(ours))])]
+            yield [case.name, f"{size:,}", _outcome(theirs), *found]
+
+
 def report() -> str:
     lines = []
-    for title, table in (("Speed", _speed), ("Rows against the Engine", _rows), ("Against Fairlearn", _breaking)):
+    tables = {"Speed": _speed, "Rows against the Engine": _rows, "Against Fairlearn": _breaking}
+    for title, table in (tables | {"Against OxonFair": _accuracy, "Against MAPIE": _cutoffs}).items():
         head, *body = table()
         lines += [f"## {title}", "", *(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *body)), ""]
     return "\n".join(lines)

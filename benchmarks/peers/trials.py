@@ -71,16 +71,10 @@ class Series:
         record = key | (json.loads(line) if line else self._ended(worker))
         if record["solved"]:
             with np.load(self.folder / "deployed.npz") as deployed:
-                record |= {name: self._judge(said) for name, said in deployed.items()}
+                record |= {name: self.case.judged(said, number) for name, said in deployed.items()}
         self._records.append(record)
-        save(self.contestant, self._records)
         print(self.contestant.name, json.dumps(record), flush=True)
         return record
-
-    def _judge(self, said: np.ndarray) -> Record:
-        value = self.case.value(said)
-        judged = {"breaks": self.case.breaks(said), "quality": round(self.case.quality(said), 6)}
-        return judged | {"value": None if np.isnan(value) else round(value, 6)}
 
     def _job(self) -> Record:
         case = self.case
@@ -112,6 +106,7 @@ class Series:
         return {"solved": False, "error": f"Over {self.options.seconds} s"}
 
     def close(self) -> None:
+        save(self.contestant, self._records)
         if self._worker:
             self._worker.kill()
             self._worker.communicate()

@@ -56,6 +56,12 @@ _BY_OPTION: dict[str, dict[str, Any]] = {
         "metavar": "NUMBER",
         "help": "the chance of a false certificate: once for all the rules, or once for each (default 0.05)",
     },
+    "--no-proxies": {
+        "action": "store_const",
+        "const": False,
+        "help": "do not let the model estimate a group that it may not read, to keep a rule at less cost",
+    },
+    "--objective": {"metavar": "GOAL"},
     "--prediction": {"required": True, "metavar": "COLUMN"},
     "--positive": {"metavar": "VALUE"},
     "--range": {"action": "append", "type": _range, "metavar": "COLUMN=LOW:HIGH"},

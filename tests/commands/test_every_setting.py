@@ -15,6 +15,7 @@ LOG = ("--action", "action", "--reward", "reward", "--probability", "p", "--stat
 JOBS = {
     "classes": ("run", "--target", "y", "--input", "x", "--input", "z", "--rule", "PR <= 0.45"),
     "amounts": ("run", "--target", "amount", "--input", "x", "--input", "z", "--rule", "ME <= -0.1"),
+    "cutoff": ("run", "--target", "y", "--score", "x", "--rule", "PR <= 0.45"),
     "audit": ("audit", "--target", "y", "--prediction", "x >= 0.3", "--rule", "PR <= 0.45"),
     "policy": ("run", *LOG, "--rule", "RETURN >= current(RETURN)", "--rule", "RETURN(action) <= 0.7"),
 }
@@ -39,7 +40,10 @@ OPTIONS = {
     "positive": ("--positive", "0"),
     "current": ("--current", "today", "--rule", "current(P(prediction = 1)) <= 2"),
     "inputs": ("--input", "level2"),
-    "model": ("--model", "boosted"),
+    "model": ("--model", "linear"),
+    "proxies": ("--no-proxies",),
+    "review": ("--review", "--rule", "REVIEW >= 0.05"),
+    "score": ("--score", "z"),
     "randomised": ("--randomised",),
     "objective": ("--objective", "balanced_accuracy"),
     "costs": ("--cost-fp", "5", "--cost-fn", "1"),
@@ -73,7 +77,14 @@ def table(steps, copies):
         "day": visit,
         "backwards": -np.arange(rows),
     }
-    columns |= {"action": action, "level": level, "level2": level2, "p": 0.5, "exact_p": np.where(action, 0.499, 0.501)}
+    columns |= {
+        "action": action,
+        "level": level,
+        "level2": level2,
+        "p": 0.5,
+        "hidden": abs(z),
+        "exact_p": np.where(action, 0.499, 0.501),
+    }
     whole = pd.DataFrame(columns).assign(reward=1 * (action == level))
     if copies:
         return pd.concat([whole, whole.assign(visit=visit + rows)]).drop(columns=["ward", "day"])
@@ -90,6 +101,8 @@ def test_a_setting_has_its_effect_or_is_refused(job, setting, tmp_path, monkeypa
     command, *usual = JOBS[job]
     own, homes = OPTIONS[setting], count()
     table(2 if job == "policy" else 1, copies=setting == "independent").to_parquet(tmp_path / "table.parquet")
+    if setting == "proxies":
+        usual += ["--rule", "gap(MEAN(prediction), bands(hidden, 1)) <= 0.3"] * (job != "policy")
     if setting == "ranges":
         # A range has its effect through a rule that reads the column.
         rule = "P(total(amount) > 99) + RETURN(amount) <= 9" if job == "policy" else "MEAN(amount) <= 9"

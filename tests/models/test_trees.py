@@ -49,7 +49,7 @@ def test_a_row_on_a_threshold_goes_left():
 def test_scores_equal_the_librarys_own(classes, rounds):
     booster, new = library(*simulated(1500, classes), classes, rounds), simulated(2500, classes, 1)[0]
     raw = booster.predict(new, raw_score=True, num_threads=1).T
-    trees = boosting._exported(booster, rounds, (0.0,) * max(classes - 1, 1))
+    trees = boosting._exported(booster, rounds, (0.0,) * max(classes - 1, 1), np.zeros(0))
     np.testing.assert_allclose(trees.scores(new), raw[1:] - raw[0] if classes > 2 else [raw], atol=1e-10)
 
 

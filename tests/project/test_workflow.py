@@ -13,7 +13,7 @@ from seldonian_core.project import workflow
 from seldonian_core.project.runs import read_run
 from seldonian_core.project.store import Conflict, Store
 from seldonian_core.project.workflow import Workflow, open_ledger
-from seldonian_core.qsa import sequence
+from seldonian_core.qsa import rungs
 from seldonian_core.qsa.settings import Rule, setting
 
 EASY, HARD = (TrainSettings(rules=(Rule(text),), target="y", inputs=("x",)) for text in ("ACC >= 0.6", "ACC >= 0.9"))
@@ -165,10 +165,11 @@ def test_after_freezing_only_the_safety_rows_labels_may_change(cheat, status):
 
 
 def test_a_new_setting_leaves_a_stored_key_as_it_was():
-    assert flow(cases(), EASY).key.endswith(RELEASED_KEY)
+    linear = replace(EASY, model="linear")
+    assert flow(cases(), linear).key.endswith(RELEASED_KEY)
     grown = make_dataclass("Settings", [("later", int, setting(0, "A new one"))], bases=(TrainSettings,), frozen=True)
-    assert flow(cases(), grown(**EASY.values)).key.endswith(RELEASED_KEY)
-    assert not flow(cases(), grown(**EASY.values, later=1)).key.endswith(RELEASED_KEY)
+    assert flow(cases(), grown(**linear.values)).key.endswith(RELEASED_KEY)
+    assert not flow(cases(), grown(**linear.values, later=1)).key.endswith(RELEASED_KEY)
 
 
 def test_naming_the_yes_that_was_taken_before_is_the_same_run():
@@ -183,7 +184,7 @@ def test_a_changed_search_never_certifies_another_model_on_a_repeat(monkeypatch,
     settings = replace(EASY, rules=(Rule("PR <= 0.4"),))
     first = flow(cases(), settings, project).certify()
     monkeypatch.setattr(workflow, "REVISION", workflow.REVISION + 1)
-    monkeypatch.setattr(sequence, "_HIGHEST_RUNG", 1.0)
+    monkeypatch.setattr(rungs, "_REACH", {True: 0.5})
     again = flow(cases(), settings, project).certify()
     if in_project:
         assert again.passed and again.model.to_json() == first.model.to_json()

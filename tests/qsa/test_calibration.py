@@ -26,6 +26,7 @@ OTHERS = [
     ("Risk measures: CVAR(v, 0.1), normal, n = 400", "tight"),
     ("All of train: the same, skewed errors", "tight"),
     ("Policies: a bandit action logged 1 time in 200", "tight"),
+    ("Cut-offs on a score: recall", "tight"),
     ("Copied rows: pasted in twice", "tight"),
     ("A shock in each period: stores, shock 0.5", "tight"),
     ("Units that nobody named: a column whose name says nothing", "tight"),

@@ -144,7 +144,7 @@ def test_text_categories_and_empty_cells_need_no_preparation(people):
 
 
 def test_a_pass_by_the_trivial_model_is_called_useless(people):
-    assert "always the same answer" in sc.train(people(), "y", ["PR <= 0.01"], inputs=XZ).useless
+    assert 'always "no"' in sc.train(people(), "y", ["PR <= 0.01"], inputs=XZ).useless
 
 
 def test_a_randomised_model_keeps_drawing(people):

@@ -23,7 +23,9 @@ class TrainSettings(PredictorSettings):
         "auto", "The kind of model, such as linear or boosted, or auto to choose on the candidate rows"
     )
     proxies: bool = setting(
-        True, "To keep a rule more cheaply, the model may estimate from its inputs a group that it may not read"
+        True,
+        "To keep a rule more cheaply, the model may estimate from its inputs a group that it may not read",
+        options=("--no-proxies",),
     )
     randomised: bool = setting(
         False, "Draw each class at random by its score, in place of a fixed decision", only="classes"
