@@ -169,7 +169,7 @@ def _numbers(series: pd.Series, name: str) -> np.ndarray | pd.Categorical:
         return _categories(series, name)
     stored = getattr(series.dtype, "numpy_dtype", getattr(series.dtype, "subtype", series.dtype))
     if stored in (np.float16, np.float32):
-        values = _as_written(values.astype(stored))
+        values = as_written(values.astype(stored))
     if series.dtype.kind != "f":
         huge = np.abs(values) >= LARGEST_EXACT_INTEGER
         # Rounding would turn different identifiers into one.
@@ -184,7 +184,7 @@ def _numbers(series: pd.Series, name: str) -> np.ndarray | pd.Categorical:
     return values
 
 
-def _as_written(narrow: np.ndarray) -> np.ndarray:
+def as_written(narrow: np.ndarray) -> np.ndarray:
     """Each narrow float as the shortest decimal that gives it. Merely widened, a float32 0.7 would be under 0.7."""
     values = narrow.astype(float)
     with np.errstate(all="ignore"):

@@ -208,3 +208,15 @@ def test_damaged_files_give_a_table_or_a_message(saved_as):
         except sc.InputError:
             refused += 1
     assert refused
+
+
+def test_a_stata_float_is_the_decimal_that_it_shows():
+    saved = io.BytesIO()
+    pd.DataFrame({"pay": np.float32([0.1, 0.7, np.nan, 2.3])}).to_stata(saved, write_index=False)
+    np.testing.assert_array_equal(read(saved.getvalue())["pay"], [0.1, 0.7, np.nan, 2.3])
+
+
+def test_a_portable_spss_file_is_refused_by_name(tmp_path):
+    pyreadstat.write_por(pd.DataFrame({"PAY": [1.5, 2.0], "TOWN": ["Ulm", "Ayr"]}), tmp_path / "t.por")
+    with pytest.raises(sc.InputError, match="portable SPSS"):
+        sc.read_table(tmp_path / "t.por")

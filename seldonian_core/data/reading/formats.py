@@ -50,6 +50,7 @@ _NOT_READ = {
     "a Python pickle": rb"\x80[\x02-\x05]",
     "an R data file": rb"RD[AXB][23]\n|X\n\x00\x00",
     "a Weka (ARFF) file": rb"(?i:(%[^\n]*\n|\s)*@relation\s)",
+    "a portable SPSS file (.por)": rb".{40}ASCII SPSS PORT FILE",
     "a SAS catalogue of labels, with no table": rb"\x00{12}\xc2\xea\x81\x63",
 }
 # A zip that holds one of these parts is a document.

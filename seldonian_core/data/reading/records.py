@@ -5,7 +5,9 @@ import json
 from typing import Any
 
 import msgspec
+import numpy as np
 
+from seldonian_core.data.columns import as_written
 from seldonian_core.data.limits import check_size
 from seldonian_core.data.reading.apart import apart
 from seldonian_core.data.reading.grid import Grid, typed_grid
@@ -52,5 +54,8 @@ def _read_statistics(content: bytes, extension: str, encoding: str | None, catal
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError, OSError) as error:
         raise InputError(f"The file is damaged or incomplete ({error}). Export it again, or save it as CSV.") from error
     check_size(about.number_rows or 0, about.number_columns)
+    for name, stored in about.readstat_variable_types.items():
+        if stored == "float" and all(type(cell) is float for cell in columns[name] if cell is not None):
+            columns[name] = as_written(np.array(columns[name], np.float32)).tolist()
     named = {name: labels.get(about.variable_to_label.get(name), {}) for name in columns}
     return typed_grid(list(columns), ([named[name].get(cell, cell) for cell in own] for name, own in columns.items()))
