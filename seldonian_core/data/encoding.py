@@ -104,6 +104,9 @@ class Encoder:
         moved = {feature.column: feature.drift(values) for feature, values in self._read(frame)}
         return dict(sorted(moved.items(), key=lambda pair: -pair[1]))
 
+    def conformed(self, frame: pd.DataFrame) -> dict[str, Values]:
+        return {feature.column: values for feature, values in self._read(frame)}
+
     def _read(self, frame: pd.DataFrame) -> Iterator[tuple[Feature, Values]]:
         """Each input of any table, as it was understood in training."""
         columns = zip(self.features, _columns(frame, self.inputs), strict=True)

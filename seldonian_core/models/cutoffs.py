@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seldonian_core.data.columns import as_numbers, column_names, pick_column, prepare_column, quoted, spelling
+from seldonian_core.data.columns import column_names, pick_column, quoted, spelling
 from seldonian_core.models.features import Features, joint_states
 from seldonian_core.models.model import Predictor
 
@@ -49,11 +49,14 @@ class ScoreFeatures(Features):
 
     def of(self, frame: pd.DataFrame) -> np.ndarray:
         frame, places = self.read(frame), np.zeros(len(frame), np.intp)
+        columns = self.encoder.conformed(frame)
         if self.by and len(frame):
-            states = joint_states(frame, self.by, keys := [key for key, _ in self.groups])
+            # The encoder leaves out a column that never varied.
+            groups = {name: columns[name] if name in columns else pick_column(frame, name).array for name in self.by}
+            states = joint_states(pd.DataFrame(groups), self.by, keys := [key for key, _ in self.groups])
             places = 1 + pd.Index(keys, object).get_indexer(states.categories)[states.codes]
         design = np.empty((self.width, len(frame)))
-        design[0] = as_numbers(prepare_column(pick_column(frame, self.score), self.score), self.score)
+        design[0] = columns[self.score]
         design[1:] = places == np.arange(self.width - 1)[:, None]
         return design
 

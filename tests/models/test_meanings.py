@@ -163,3 +163,24 @@ def test_a_recheck_reads_by_the_model_and_knows_its_training_rows(tmp_path, caps
     assert command("recheck", old) == 4
     newer = houses(1500, 1).assign(pool=lambda own: 1 * (own["pool"] == "Yes"), lift=lambda own: own["lift"] > 0)
     assert command("recheck", newer, "--new-sample") == 0
+
+
+@pytest.fixture(scope="module")
+def cutoffs():
+    """A member is a yes from 0.3, and one whose membership is unknown from 0.7. Hardly anyone is no member."""
+    rng = np.random.default_rng(0)
+    member, risk = rng.choice(["Yes", "-999", "No"], 4000, p=[0.5, 0.496, 0.004]), rng.random(4000).round(3)
+    table = pd.DataFrame({"member": member, "risk": risk, "late": 1 * (risk > np.where(member == "Yes", 0.3, 0.7))})
+    table = sc.read_table(io.StringIO(table.to_csv(index=False)), empty=["-999"])
+    return read_model(
+        sc.train(table, "late", "ACC >= 0.9", score="risk", inputs=["member"], record=False).model.to_json()
+    )
+
+
+@pytest.mark.filterwarnings("ignore::seldonian_core.UnseenValuesWarning")
+@pytest.mark.parametrize(
+    ("member", "risk", "answer"),
+    [("Y", 0.35, 1), (True, "0,35", 1), (1, "35%", 1), ("-999", 0.65, 0), ("Yes", -999, None), ("Yes", "NA", None)],
+)
+def test_a_cutoff_reads_its_score_and_groups_as_in_training(cutoffs, member, risk, answer):
+    assert cutoffs.predict(pd.DataFrame({"member": [member], "risk": risk})).tolist() == [answer]
