@@ -11,22 +11,40 @@ from seldonian_core.data.roles import holds_names, identifier_columns, named_lik
 from seldonian_core.data.types import stated_types
 
 _PROTECTED = re.compile(
-    r"(.* )?(sex[eo]?|gender|g[eé]nero|geschlecht|(is)?(fe)?male|sexual orientation"
-    r"|race|racial|raza|raça|ethnic\w*|ethnie|etnia|hispanic|latino|caste|religi\w+"
-    r"|marital\w*|married|marriage|civil status|estado civil|familienstand|disabilit\w+|disabled|handicap\w*"
-    r"|nationalit\w+|nacionalidade?|staatsangehörigkeit|citizen\w*|national origin|foreign (worker|born)"
-    r"|(native|birth) ?country|country of (birth|origin))\d*( .*)?"
+    r"(.* )?((user|patient|applicant|customer)?(sex[eo]?|gender|race)(code|cd)?|(ria)?gendr|g[eé]nero|sesso"
+    r"|geschlecht|geslacht|kön|kjønn|płeć|cinsiyet|пол|性别|性別|성별|(is)?((fe)?male|woman)|transgender|sexuality|lgbt\w*"
+    r"|sexual orientation|racial|race ?(eth|pct)\w*|rac1p|ridreth|raza|raça|ethnic\w*|ethnie|etnia|hisp(an|anic)?"
+    r"|latin[oax]|non ?white|is (black|white|asian)|indigenous|aboriginal|skin colou?r|caste|民族"
+    r"|relig(i\w+)?|konfession|宗教|marital\w*|(dmd)?martl|mar ?st(at|atus)?|married|marriage|divorced|widowed"
+    r"|(civil|family|personal|relationship) stat(us|e)|(estado|[eé]tat|stato) civile?|familienstand"
+    r"|disab(ilit\w+|led)?|handicap\w*|\w*behinderung|discapacidad"
+    r"|nationalit\w+|nacionalidade?|staatsangehörigkeit|国籍|citizen\w*|immigra\w+|national origin"
+    r"|foreign (worker|born)|(native|birth) ?(country|place)|country of origin|(country|place) of birth)\d*( .*)?"
+    r"|black|minority|faith"
 )
-# Two of these among a column's few categories give it away under any name.
+# The same words, in their other senses.
+_HARMLESS = re.compile(
+    r"(.* )?(race (time|date|distance|length|position|track|result|pace|number)|(horse|lap|car) race|golf handicap"
+    r"|(account|feature|notifications?) disabled|disabled (at|by|feature))( .*)?"
+)
+# Any two of these among a column's few categories give it away under any name.
 _PROTECTED_VALUES = (
     {"male", "female"},
     {"man", "woman"},
     {"men", "women"},
-    {"married", "single", "divorced", "widowed"},
+    {"boy", "girl"},
+    {"mr", "mrs", "ms", "miss"},
+    {"männlich", "weiblich", "homme", "femme", "hombre", "mujer", "masculino", "femenino", "feminino"},
+    {"married", "single", "divorced", "widowed", "never married", "never-married", "unmarried", "husband", "wife"},
     {"christian", "catholic", "protestant", "muslim", "jewish", "hindu", "buddhist", "sikh"},
-    {"caucasian", "african american", "african-american", "hispanic", "asian"},
+    {"caucasian", "african american", "african-american", "black or african american", "hispanic", "asian"},
 )
-_AGE = re.compile(r"(.* )?(age|alter|edad|idade|âge|dob|born|birth ?(date|year|day)|(date|year) of birth)( .*)?")
+# These say as much only together, and the letters only with little else: M is also a size, and F a grade.
+_RACES, _SEXES, _OTHER_SEXES = {"white", "black"}, {"m", "f"}, {"u", "x", "o", "other", "unknown"}
+_AGE = re.compile(
+    r"(?!.*\b(account|building|house|property|vehicle|car|loan|machine) age\b)(.* )?(age(p|grp|group|band|cat)?"
+    r"|ridageyr|alter|edad|idade|âge|dob|yob|born|birth ?(date|dt|year|day)|days birth|(date|year) of birth)( .*)?"
+)
 _CODE = re.compile(r"(?!.*\b(of|per|n|num|number|count|lines|total)\b)(.* )?(id|code|cd|type|zip|zipcode|postcode)")
 
 
@@ -34,10 +52,13 @@ def protected_columns(frame: pd.DataFrame) -> list[str]:
     """Those that seem to give sex, race, ethnicity, religion, marital status, disability or nationality."""
 
     def by_values(series: pd.Series) -> bool:
-        few = column_kind(series) == "category" and len(series.cat.categories) <= MAX_CATEGORIES_PER_INPUT
-        return few and any(len(values & set(map(text_key, series.cat.categories))) > 1 for values in _PROTECTED_VALUES)
+        if column_kind(series) != "category" or len(series.cat.categories) > MAX_CATEGORIES_PER_INPUT:
+            return False
+        keys = set(map(text_key, series.cat.categories))
+        races = keys >= _RACES and bool(keys & _PROTECTED_VALUES[-1])
+        return races or keys - _OTHER_SEXES == _SEXES or any(len(values & keys) > 1 for values in _PROTECTED_VALUES)
 
-    named = named_like(frame, _PROTECTED)
+    named = set(named_like(frame, _PROTECTED)) - set(named_like(frame, _HARMLESS))
     return [name for name, series in frame.items() if name in named or by_values(series)]
 
 

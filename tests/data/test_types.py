@@ -40,7 +40,8 @@ def visits(rows=2000, seed=0):
     ],
 )
 def test_codes_are_fitted_as_categories(name, types, passes):
-    assert sc.train(visits().rename(columns={"ward": name}), "cost", "MSE <= 1", types=types).passed == passes
+    table = visits().rename(columns={"ward": name})
+    assert sc.train(table, "cost", "MSE <= 1", types=types, model="linear").passed == passes
 
 
 def test_a_count_is_no_code():
@@ -85,6 +86,25 @@ def test_protected_traits_are_inputs_only_when_named():
     assert named.model.inputs == ["Sex", "x"]
     with pytest.raises(sc.InputError, match='no column "postcode"'):
         sc.train(table, "cost", "MSE <= 99", exclude=["postcode"])
+
+
+def test_traits_are_known_by_survey_names_and_by_their_values_but_not_in_other_senses():
+    names = [
+        "RIAGENDR",
+        "RIDRETH1",
+        "RAC1P",
+        "MARST",
+        "GENDERCODE",
+        "NAME_FAMILY_STATUS",
+        "is_black",
+        "birthplace",
+        "Пол",
+    ]
+    harmless = ["race_time", "account_disabled", "golf_handicap", "black_friday", "white_cells", "faith_in_brand"]
+    traits = {"a": ["M", "F", "U"], "b": ["White", "Black", "Asian"], "c": ["Husband", "Wife", "Own-child"]}
+    others = {"size": ["S", "M", "L"], "grade": ["A", "F", "M"], "paint": ["White", "Black", "Red"]}
+    table = pd.DataFrame(dict.fromkeys(names + harmless, 1) | traits | others)
+    assert protected_columns(prepare(table)) == [*names, *traits]
 
 
 @pytest.mark.parametrize(("cells", "target"), [(0, "y"), (1.0, "y"), (False, "y"), ([0, None], "y"), ([1, 2], "y > 5")])
