@@ -77,7 +77,7 @@ class NumberFeature(Struct, frozen=True, tag_field="kind", tag="number"):
 
     @property
     def meaning(self) -> Meaning:
-        return Meaning("date") if self.is_date else Meaning("number", yes_no={self.low, self.high} <= {0, 1})
+        return Meaning("date") if self.is_date else Meaning.of_numbers((self.low, self.high), self.mean)
 
     @property
     def names(self) -> list[str]:

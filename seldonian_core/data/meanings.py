@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from seldonian_core.data.columns import (
     ANSWERS,
@@ -26,18 +27,24 @@ from seldonian_core.errors import InputError
 
 ALWAYS_EMPTY = ("", "?", "n/a", "#n/a", "#na", "#nv", "<na>", "null", "\\n", "#div/0!", "#value!", "#ref!", "#num!")
 MARKS_OF_EMPTY = frozenset({*ALWAYS_EMPTY, "na", "nan"})
+_LARGEST_SHARE = 2
 _HABITS = "seldonian_core.habits"
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _DAY = re.compile(r"([0-9]{4}-[0-9]{2})(?:-01|(-[0-9]{2}))(?:[t ]00:00:00(?:\.0+)?)?")
 
 
 class Habits(msgspec.Struct, frozen=True, omit_defaults=True):
-    """How a table's file was written, where a later file might not show it. The fields are options of reading."""
+    """How a table's file was written, where a later file might not show it.
+
+    The fields are options of reading, but for `percent`: the columns that were written with that sign.
+    """
 
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
     empty: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
+    encoding: str | None = None
+    percent: tuple[str, ...] = ()
 
     @staticmethod
     def of(table: pd.DataFrame) -> "Habits":
@@ -52,12 +59,20 @@ class Habits(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @dataclass(frozen=True)
 class Meaning:
-    """One column's kind. Categories have `values`, and the hashes of `rare` ones. `yes_no` numbers are all 0 or 1."""
+    """One column's kind. Categories have `values`, and the hashes of `rare` ones.
+
+    `yes_no` numbers are all 0 or 1, and `large` ones are on average too large to be shares.
+    """
 
     kind: Kind
     values: tuple[str, ...] = ()
     rare: Collection[str] = ()
     yes_no: bool = False
+    large: bool = False
+
+    @staticmethod
+    def of_numbers(values: ArrayLike, mean: float) -> "Meaning":
+        return Meaning("number", yes_no=bool(np.isin(values, (0, 1)).all()), large=abs(mean) > _LARGEST_SHARE)
 
     def spellings(self, keys: Iterable[str], empty: Iterable[str] = ()) -> list[str | None]:
         """For each key, the value that it stands for: "" if it marks an empty cell, and None if it is a new one.
@@ -127,7 +142,7 @@ class Settled:
         def meaning(series: pd.Series) -> Meaning:
             if (kind := column_kind(series)) == "category":
                 return Meaning(kind, tuple(series.cat.categories))
-            return Meaning(kind, yes_no=kind == "number" and bool(np.isin(series.dropna(), (0, 1)).all()))
+            return Meaning.of_numbers(series.dropna(), series.mean()) if kind == "number" else Meaning(kind)
 
         columns = {name: meaning(series) for name, series in table.items() if series.notna().any()}
         return Settled(columns, Habits.of(table))

@@ -29,6 +29,8 @@ def check_unseen(encoder: Encoder, frame: pd.DataFrame) -> None:
                     "train again on rows like these."
                 )
         knows_blanks = feature.shares[-1] if isinstance(feature, CategoryFeature) else feature.blank_share
-        notes += replace(found, outside=0, blank=0 if knows_blanks else found.blank).notes
+        # 50 may be 50% without its sign.
+        outside = found.outside * (found.column in encoder.habits.percent)
+        notes += replace(found, outside=outside, blank=0 if knows_blanks else found.blank).notes
     if notes:
         warnings.warn(" ".join(notes), UnseenValuesWarning, stacklevel=4)

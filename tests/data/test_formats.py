@@ -220,3 +220,32 @@ def test_a_portable_spss_file_is_refused_by_name(tmp_path):
     pyreadstat.write_por(pd.DataFrame({"PAY": [1.5, 2.0], "TOWN": ["Ulm", "Ayr"]}), tmp_path / "t.por")
     with pytest.raises(sc.InputError, match="portable SPSS"):
         sc.read_table(tmp_path / "t.por")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "towns"), [("cp1251", "Москва Казань"), ("cp932", "東京都 大阪府"), ("gbk", "北京市 上海市")]
+)
+def test_another_alphabet_is_asked_about(encoding, towns):
+    content = ("town,n\n" + "".join(f"{town},1\n" for town in towns.split() * 20)).encode(encoding)
+    with pytest.raises(sc.InputError, match=towns[:2]) as asked:
+        read(content)
+    assert read(content, encoding=next(iter(asked.value.answers.values())).encoding)["town"][1] == towns.split()[1]
+
+
+@pytest.mark.parametrize("word", ["€€€", "Conceição", "Größe", "créée", "“Él”", "jäätelö", "«été»", "Þórður"])
+def test_western_words_raise_no_question(word):
+    assert read(f"word,n\n{word},1\nb,2\n".encode("cp1252"))["word"][0] == word
+
+
+@pytest.mark.parametrize("text", ["n;x\n1;-999.0\n2;3.5\n", "n;x\n1;-999,00\n2;3,5\n"])
+def test_a_code_for_empty_is_known_however_it_is_written(text):
+    np.testing.assert_array_equal(read(text.encode(), empty=["-999"])["x"], [np.nan, 3.5])
+
+
+def test_a_long_number_among_fractions_is_an_amount():
+    assert read(b"x\n150000000000000000\n2.5\n")["x"].tolist() == [1.5e17, 2.5]
+
+
+def test_dates_as_sas_and_stata_write_them():
+    dates = read(b"day\n01JAN2020\n15feb2021:08:30:00\n")["day"]
+    assert dates.tolist() == [pd.Timestamp("2020-01-01"), pd.Timestamp("2021-02-15 08:30")]

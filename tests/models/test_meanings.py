@@ -184,3 +184,27 @@ def cutoffs():
 )
 def test_a_cutoff_reads_its_score_and_groups_as_in_training(cutoffs, member, risk, answer):
     assert cutoffs.predict(pd.DataFrame({"member": [member], "risk": risk})).tolist() == [answer]
+
+
+def test_a_later_file_is_read_in_the_code_page_of_training():
+    text = "town,price\n" + "".join(f"Łódź,{n % 3}\nUlm,{40 + n % 3}\n" for n in range(500))
+    model = trained(sc.read_table(io.BytesIO(text.encode("cp1250")), encoding="cp1250"))
+    for encoding in ("cp1250", "utf-8"):
+        later = sc.read_table(io.BytesIO("town\nŁódź\n".encode(encoding)), like=model)
+        assert model.predict(later) == pytest.approx([1], abs=0.5)
+
+
+def test_a_percent_sign_never_comes_or_goes_unnoticed():
+    def learnt(sign, step=1):
+        return trained(
+            sc.read_table(
+                io.StringIO("rate,price\n" + "".join(f"{n % 100 * step}{sign},{n % 100}\n" for n in range(1000)))
+            )
+        )
+
+    with pytest.raises(sc.InputError, match="had no percent signs"):
+        learnt("").predict(pd.DataFrame({"rate": ["50%"]}))
+    with pytest.warns(sc.UnseenValuesWarning, match="far outside"):
+        learnt("%").predict(pd.DataFrame({"rate": [50]}))
+    assert learnt("", 0.01).predict(pd.DataFrame({"rate": ["50%"]})) == pytest.approx([50], abs=0.5)
+    assert learnt("%", 10).predict(pd.DataFrame({"rate": ["500%"]})) == pytest.approx([50], abs=0.5)

@@ -17,6 +17,7 @@ from seldonian_core.data.columns import (
     prepare_column,
     quoted,
     spelling,
+    text_key,
 )
 from seldonian_core.data.meanings import ALWAYS_EMPTY, Habits, Meaning, Settled
 from seldonian_core.data.reading.date_text import written_dates
@@ -89,11 +90,13 @@ class _CellReader:
     def __init__(self, grid: Grid, options: ReadOptions, like: Settled | None) -> None:
         self.grid, self.options, self.earlier = grid, options, like.habits if like else Habits()
         self.empty = [spelling(text).lower() for text in (*options.empty, *self.earlier.empty)]
+        self.empty_numbers = pd.to_numeric(pd.Series(self.empty), errors="coerce").dropna().to_numpy(float)
         self.shown: dict[str, set[str | bool]] = {"decimal": set(), "day_first": set()}
         self.usual: dict[str, set[Any]] = {
             "decimal": {grid.usual_decimal, self.earlier.decimal} - {None},
             "day_first": {self.earlier.day_first} - {None},
         }
+        self.percent = list(self.earlier.percent)
         self.is_later, self.may_retype = like is not None, not (like and like.alone)
 
     def habits(self, text: tuple[str, ...]) -> Habits:
@@ -102,14 +105,18 @@ class _CellReader:
             told = (getattr(self.options, option), getattr(self.earlier, option), *list(shown) * (len(shown) == 1))
             return next((choice for choice in told if choice is not None), None)
 
-        return Habits(habit("decimal"), habit("day_first"), tuple(dict.fromkeys(self.empty)), text)
+        own = self.options.encoding
+        code_page = own if own and not own.lower().startswith("utf") else self.earlier.encoding
+        empty, percent = (tuple(dict.fromkeys(words)) for words in (self.empty, self.percent))
+        return Habits(habit("decimal"), habit("day_first"), empty, text, code_page, percent)
 
     def read(
         self, name: str, cells: pa.ChunkedArray, as_text: bool, fractions: set[str], meaning: Meaning | None
     ) -> np.ndarray | pd.Series | _Doubt:
         marked = self.empty and pc.any(pc.is_in(pc.utf8_lower(cells), pa.array(self.empty))).as_py()
         quick = not (as_text or marked or self.earlier.decimal == "," or (meaning and meaning.kind != "number"))
-        if quick and (plain := plain_numbers(cells, may_be_codes=not meaning)):
+        plain = quick and plain_numbers(cells, may_be_codes=not meaning)
+        if plain and not (self.empty and np.isin(plain[0], self.empty_numbers).any()):
             self.shown["decimal"].update(["."] if plain[1] and not fractions else [])
             return _whole_if_possible(plain[0])
         encoded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
@@ -173,9 +180,12 @@ class _CellReader:
 
     def _numbers(self, column: _Column, empty: np.ndarray) -> np.ndarray | _Doubt | None:
         numbers = written_numbers(column.texts.cast(pa.string()))
-        if not column.meaning and (numbers.is_code & ~empty).any():
-            return None
         point, comma = numbers.with_point, numbers.with_comma
+        empty = empty | np.isin(np.where(np.isnan(point), comma, point), self.empty_numbers)
+        # Among fractions, a long number is an amount and no identifier.
+        is_code = numbers.is_code & ((np.abs(point) < 1e15) | ~(point % 1 > 0).any())
+        if not column.meaning and (is_code & ~empty).any():
+            return None
         typed = column.spelled(list(column.fractions))
         comma[typed] = point[typed]
         for word, answer in ANSWERS.items() if column.meaning and column.meaning.yes_no else ():
@@ -255,6 +265,14 @@ class _CellReader:
                 f"Column {quoted(column.name)} mixes units: {quoted(one)} in row {one_row:,} and {quoted(other)} in "
                 f"row {other_row:,}. Write them all in one unit."
             )
+        if "%" in signs:
+            if column.meaning and column.meaning.large and text_key(column.name) not in map(text_key, self.percent):
+                text, row = self._first(column, counting)
+                raise InputError(
+                    f"Column {quoted(column.name)} has {quoted(text)} in row {row:,}, but had no percent signs before, "
+                    "and its numbers were too large to be shares. Write them as they were then, without the sign."
+                )
+            self.percent.append(column.name)
         if signs:
             done = (
                 "percentages were read as shares (50% is 0.5)" if "%" in signs else f"the sign {signs[0]} was dropped"

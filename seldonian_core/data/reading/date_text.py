@@ -15,13 +15,14 @@ _YEAR = r"(?P<year>\d{4}|\d\d)"
 _CENTURY = r"(?P<year>(?:1[7-9]|2[01])\d\d)"
 _WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?,? )?"
 _TIME = (
-    r"(?:(?:t|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?[ \x{202f}]?(?P<half>[ap]m)?"
+    r"(?:(?:t|:|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?[ \x{202f}]?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt)?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?"
 )
 _CERTAIN = [
     r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
     rf"{_DAY}\.?[- ]{_MONTH}[-, ] ?{_YEAR}",
     rf"{_MONTH} {_DAY},? {_YEAR}",
+    rf"(?P<day>\d\d){_MONTH}{_CENTURY}",  # SAS and Stata
     # No country puts the month first in a date with dots. Short forms like 1.2.10 are more often versions.
     r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
     r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",

@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 
 import chardet
@@ -17,13 +18,15 @@ from seldonian_core.data.limits import check_size
 from seldonian_core.data.meanings import Settled
 from seldonian_core.data.reading.grid import EMPTY_FILE, Grid
 from seldonian_core.data.reading.header import find_header, is_number, numbered_names
-from seldonian_core.data.reading.options import HEAD_ROWS, ReadOptions
+from seldonian_core.data.reading.options import HEAD_ROWS, ReadingQuestion, ReadOptions
 from seldonian_core.data.reading.records import read_json
 from seldonian_core.errors import InputError
 
 # Of two that split the lines equally well, the earlier is the less likely to be part of a value.
 _DELIMITERS = "\t;|,"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_CODE_PAGES = ["cp874", "cp932", "gb18030", "cp949", "big5", *(f"cp{page}" for page in range(1250, 1257))]
+_FOREIGN_WORD = re.compile(rb"(?<![\x80-\xff])(?=([\x80-\xff])\1*+[\x80-\xff])[\x80-\xff]{3,20}")
 _JSON = re.compile(rb'(?:(?:#|//|```).*\n){0,9}\s*(\[\s*)?\{\s*"|\s*\[\s*\[')
 _DECIMAL_COMMA = re.compile(r"-?[0-9.]+(,[0-9]+)?")
 _SNIFFED_LINES = 40
@@ -38,6 +41,11 @@ def read_text(content: bytes, options: ReadOptions, like: Settled | None) -> Gri
     encoding = options.encoding or chardet.detect(
         content, max_bytes=len(content) or 1, include_encodings=_ENCODINGS, compat_names=False
     ).get("encoding")
+    guessed = not options.encoding and encoding in ("cp1252", None) and not content.isascii()
+    if guessed and like and like.habits.encoding:
+        encoding = like.habits.encoding
+    elif guessed:
+        _ask_about_alphabet(content, options)
     try:
         text = content.decode(encoding or "utf-8")
         content = (content if encoding == "utf-8" else text.encode()).removeprefix(codecs.BOM_UTF8)
@@ -47,9 +55,26 @@ def read_text(content: bytes, options: ReadOptions, like: Settled | None) -> Gri
             f"The file is not text in {options.encoding or 'UTF-8, UTF-16 or Windows-1252'}. {_RESAVE}"
         ) from error
     grid = read_json(content) if _JSON.match(content) else _read_delimited(content, options, like)
-    if encoding == "cp1252" and not options.encoding and not content.isascii():
-        grid.notes.insert(0, f"Read as Windows-1252 text. If letters look wrong: {_RESAVE}")
+    if guessed:
+        name = "Windows-1252" if encoding == "cp1252" else encoding
+        grid.notes.insert(0, f"Read as {name} text. If letters look wrong: {_RESAVE}")
     return grid
+
+
+def _ask_about_alphabet(content: bytes, options: ReadOptions) -> None:
+    """Western words seldom have three accented letters in a row, as those of other alphabets do. €€€ is no word."""
+    start = content[: 2**20]
+    if not (word := _FOREIGN_WORD.search(start)):
+        return
+    other = chardet.detect(start[word.start() :], include_encodings=_CODE_PAGES, compat_names=False)["encoding"]
+    if other and other != "cp1252":
+        words = {page: quoted(word[0].decode(page, "ignore")) for page in (other, "cp1252")}
+        raise ReadingQuestion(
+            "The file is not in Unicode, so one of its words could be "
+            + " or ".join(f'{text} (encoding="{page}")' for page, text in words.items())
+            + f". Say which. Or: {_RESAVE}",
+            {f"It is {text}": replace(options, encoding=page) for page, text in words.items()},
+        )
 
 
 def _read_delimited(content: bytes, options: ReadOptions, like: Settled | None, delimiter: str = "") -> Grid:
@@ -137,7 +162,8 @@ def _delimiter(lines: list[str]) -> str:
     if spaced and len(spaced) >= max(len(marked), 0.75 * len(sample), 2):
         numbers = [sum(is_number(cell) and cell[-1] not in _DELIMITERS for cell in cells) for cells in spaced]
         first = next((line.split() for line in sample if not line.startswith("#")), [])
-        named = first == spaced[0] or not numbers[0] or set(first) == {'""'}
+        numbered = len(first) > 1 and [cells[0] for cells in spaced[:3]] == ["1", "2", "3"]  # as R writes its rows
+        named = first == spaced[0] or not numbers[0] or set(first) == {'""'} or numbered
         if len(marked) < len(spaced) or len(marked[0]) < min(numbers):
             best = " " if named and any(numbers) else best
     return best if marked or best == " " else ","
