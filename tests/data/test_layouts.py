@@ -50,6 +50,8 @@ def german(text):
         f"{NAMES}\n,,,-,-\n{BODY}",
         f"{NAMES}\n{BODY}".replace(",", " "),
         STUDENTS.to_string(index=False),
+        STUDENTS.set_axis(range(1, 61)).to_csv(sep=" ", index_label=False),
+        f"{NAMES}\n{BODY},Average,,600,2.5\n",
         "# Admissions\n" + STUDENTS.to_csv(sep=" ", index=False, quoting=2),
     ],
     ids=lambda text: text[:20] + text[-12:],
@@ -74,6 +76,43 @@ def test_a_doubtful_row_is_asked_about(text, row):
     assert list(asked.value.answers.values()) == [ReadOptions(skip_rows=(row,)), ReadOptions(keep_rows=(row,))]
 
 
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        (f"{NAMES}\n{BODY}Mean,,,600,2.5\nSD,,,115,0.8\n", (62, 63)),
+        (f"{NAMES}\n{BODY},,,{TEST},{GPA:.2f}\n,,,60,60\n", (62, 63)),
+        (f"{NAMES}\nTotal,all,all,{TEST},{GPA:.2f}\n{BODY}", (2,)),
+        (
+            f"{NAMES}\n{BODY}".replace("\n121,", "\nNorth Total,,,9,9\n121,").replace(
+                "\n141,", "\nSubtotal,,,9,9\n141,"
+            ),
+            (22, 43),
+        ),
+        (f"{NAMES}\n{BODY}161,male,north,{TEST},3\n", (62,)),
+    ],
+    ids=["spread", "counts", "on top", "subtotals", "by chance"],
+)
+def test_rows_of_statistics_are_asked_about_together(text, rows):
+    with pytest.raises(ReadingQuestion) as asked:
+        read(text)
+    assert list(asked.value.answers.values()) == [ReadOptions(skip_rows=rows), ReadOptions(keep_rows=rows)]
+    pd.testing.assert_frame_equal(read(text, skip_rows=rows), STUDENTS)
+    assert len(sc.read_table(io.StringIO(text), keep_rows=rows, text="id")) == 60 + len(rows)
+
+
+def test_a_total_may_be_rounded_and_a_case_may_be_called_total():
+    assert len(read("name,gpa\n" + "Ann,2.52\n" * 30 + ",76\n")) == 30
+    assert len(read("film,year,stars\nTotal Recall,1990,\n" + "Up,2009,\nJaws,1975,4\n" * 5)) == 11
+    assert len(read("sex,year,n\n" + "Total,2020,9\nMale,2020,4\nFemale,2020,5\n" * 5)) == 15
+
+
+def test_a_survey_of_only_words_loses_its_extra_names():
+    names, asked, body = "a,b,c,d,e\n", "Who?,Why?,How?,When?,Where?\n", "p,q,r,s,t\nu,v,w,x,y\n" * 10
+    assert len(read(names + asked + IMPORT_IDS + body)) == 20
+    with pytest.raises(ReadingQuestion, match=r"skip_rows=\[2\]"):
+        read(names + asked + body)
+
+
 def test_a_case_that_looks_like_a_total_can_be_kept():
     assert read(f"{NAMES}\n{BODY}161,male,north,{TEST},3\n", keep_rows=[62])["test"].iloc[-1] == TEST
     assert len(read(f"{NAMES}\n{BODY}161,male,north,{TEST * 2},3\n")) == 61
@@ -85,6 +124,8 @@ def test_a_case_that_looks_like_a_total_can_be_kept():
     [
         BODY,
         "?,male,north,?,2.5\n" + BODY,
+        "NA,male,north,NA,NA\n" + BODY,
+        ",male,north,,\n" + BODY,
         "1,2,3\n4,1,7\n2,2,9\n",
         "0,1\n1,1\n0,0\n0,1\n1,0\n",
         "vhigh,small,unacc\nvhigh,med,unacc\nlow,small,acc\nlow,big,acc\nmed,big,good\n",

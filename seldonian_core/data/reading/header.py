@@ -105,8 +105,8 @@ class _Head:
         place = next((place for place in self.places if not self._is_title(place, named)), self.places[0])
         if not named or not self._is_case(place):
             return place
-        if len(self.filled.get(place - 1, ())) > 1:
-            return place - 1
+        if len(self.filled.get(place - 1, ())) > 1 and not self._is_case(place := place - 1):
+            return place
         raise ReadingQuestion(
             f"Row {place + 1} looks like a case ({listed(self.filled[place].values(), 3)}), not like column names. "
             f"Say that no row holds the names (names_row=0), or which does (such as names_row={place + 1}).",
@@ -129,14 +129,9 @@ class _Head:
                 return more
         for place in more:
             odd = [cell for column, cell in self.filled[place].items() if self._is_foreign(place, column)]
-            if self.valued and len(odd) > 1:
-                row, options = place + 1, self.options
-                raise ReadingQuestion(
-                    f"Row {row} looks like more column names ({listed(odd, 3)}), not like a case. "
-                    f"Say whether to leave it out (skip_rows=[{row}]) or keep it (keep_rows=[{row}]).",
-                    row_answers(row, options),
-                    self.shown(place),
-                )
+            if len(odd) > 1 and (self.valued or 2 * len(odd) > len(self.filled[place])):
+                doubt = f"looks like more column names ({listed(odd, 3)})"
+                raise row_question([place + 1], doubt, self.options, self.shown(place))
         return []
 
     def shown(self, last_known: int) -> Lines:
@@ -168,6 +163,8 @@ class _Head:
 
     def _is_title(self, place: int, named: bool) -> bool:
         cells, columns = self.filled[place], list(self.filled[place])
+        if not named and len(columns) > 1 and self._is_case(place):
+            return False
         following = next((later for later in self.places if later > place), place)
         if len(self._values(place)) > self._words(place) and (not named or len(columns) > 2):
             return named and self._words(following) > len(self._values(following))
@@ -190,7 +187,8 @@ class _Head:
         if values and not _are_names(values):
             return True
         # A column's name is seldom among its values.
-        below = {column: self._below(place, column) for column in self.filled[place]}
+        own = (column for column, cell in self.filled[place].items() if self.shapes[cell] != _BLANK)
+        below = {column: self._below(place, column) for column in own}
         repeating = [column for column, keys in below.items() if len(set(keys)) < len(keys)]
         recurring = sum(text_key(self.filled[place][column]) in below[column] for column in repeating)
         return 2 * recurring > len(repeating)
@@ -200,7 +198,8 @@ class _Head:
         surveyed = any(
             _SURVEY_NAMES.fullmatch(cell) and text_key(cell) not in self._below(place, at) for at, cell in cells.items()
         )
-        return (surveyed and bool(self.valued)) or set("".join(cells.values())) <= set("-=")
+        text = "".join(cells.values())
+        return (surveyed and (bool(self.valued) or "ImportId" in text)) or set(text) <= set("-=")
 
     def _is_foreign(self, place: int, column: int) -> bool:
         cell, below = self.filled[place][column], self._below(place, column)
@@ -208,11 +207,21 @@ class _Head:
         return self.shapes[cell] == _TEXT and text_key(cell) not in below and (column in self.valued or few_values)
 
 
-def row_answers(row: int, options: ReadOptions) -> dict[str, ReadOptions]:
-    return {
-        f"Leave row {row:,} out": replace(options, skip_rows=(*options.skip_rows, row)),
-        f"Row {row:,} is a case: keep it": replace(options, keep_rows=(*options.keep_rows, row)),
-    }
+def row_question(rows: list[int], doubt: str, options: ReadOptions, first_lines: Lines = ()) -> ReadingQuestion:
+    """Asks whether rows are cases."""
+    one = len(rows) == 1
+    which, it = f"{rows[0]:,}" + ("" if one else f" and {len(rows) - 1:,} more"), "it" if one else "them"
+    return ReadingQuestion(
+        f"Row {which} {doubt}, and may be no {'case' if one else 'cases'}. "
+        f"Say whether to leave {it} out (skip_rows={rows[:50]}) or keep {it} (keep_rows={rows[:50]}).",
+        {
+            f"Leave row {which} out": replace(options, skip_rows=(*options.skip_rows, *rows)),
+            f"Row {which} {'is a case' if one else 'are cases'}: keep {it}": replace(
+                options, keep_rows=(*options.keep_rows, *rows)
+            ),
+        },
+        first_lines,
+    )
 
 
 def _shapes(cells: set[str], options: ReadOptions) -> dict[str, str]:

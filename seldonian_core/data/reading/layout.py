@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 
 from seldonian_core.data.columns import listed, quoted, spelling, text_key, unique_names
 from seldonian_core.data.reading.grid import EMPTY_FILE, Grid, counted
-from seldonian_core.data.reading.header import is_number, row_answers
-from seldonian_core.data.reading.number_text import plain_numbers, written_numbers
-from seldonian_core.data.reading.options import HEAD_ROWS, ReadingQuestion, ReadOptions
+from seldonian_core.data.reading.header import is_number, row_question
+from seldonian_core.data.reading.number_text import matches, plain_numbers, written_numbers
+from seldonian_core.data.reading.options import HEAD_ROWS, ReadOptions
 from seldonian_core.errors import InputError
 
-_SUMMARY = re.compile(r"(grand )?totals?:?|sum|summe|gesamt|average|mean")
+_TOTAL = r"(?i)^((.* |sub-?)?totals?:?|total .*)$"
+_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|overall|average|avg|mean|median):?")
 _MOST_FOOTER_ROWS = 10
 _ROWS_BEYOND_CHANCE = 20
 
@@ -62,21 +63,33 @@ def _drop_rows(grid: Grid, filled: np.ndarray, options: ReadOptions) -> None:
     if repeats.any():
         grid.notes.append(f"Dropped {counted(int(repeats.sum()), 'row')} repeating the column names.")
         keep &= ~repeats
-    last_rows = np.flatnonzero(keep)[1:][-_MOST_FOOTER_ROWS:]
+    kept = np.flatnonzero(keep)
+    last_rows = kept[1:][-_MOST_FOOTER_ROWS:]
+    below: list[int] = []
     for row in last_rows[::-1]:
-        number, first = int(grid.row_numbers[row]), grid.columns[0][row].as_py()
+        number, has_gap = int(grid.row_numbers[row]), filled[row] < len(grid.columns)
         if number in options.keep_rows:
             break
+        label, column = next((text, column) for column in grid.columns if (text := column[row].as_py()))
         alone = filled[row] == 1 and (filled[last_rows[0] : row] == 0).any() and len(grid.columns) > 1
-        remark = (alone or (filled[row] == 1 and len(grid.columns) > 2 and " " in first)) and not is_number(first)
-        if (remark or _SUMMARY.fullmatch(text_key(first))) and pc.index(grid.columns[0], first).as_py() == row:
-            grid.notes.append(f"Dropped row {number:,} ({quoted(first)}), a total or note below the table.")
-        elif summed := _summed_columns(grid, np.flatnonzero(keep[:row]), row, options):
-            grid.notes.append(f"Dropped row {number:,}, which holds the total or average of {listed(summed, 3)}.")
+        remark = (alone or (filled[row] == 1 and len(grid.columns) > 2 and " " in label)) and not is_number(label)
+        remark = remark and column is grid.columns[0] and not below
+        if (remark or _SUMMARY.fullmatch(text_key(label))) and pc.index(column, label).as_py() == row:
+            note = f" ({quoted(label)}), a total or note below the table"
+        elif summed := _summed_columns(grid, kept[: kept.searchsorted(row)], row, options, has_gap and not below):
+            note = f", which holds the total or average of {listed(summed, 3)}"
+        elif has_gap:
+            # It may be a count or a spread, if totals stand above it.
+            below.insert(0, number)
+            continue
         else:
             break
+        if below:
+            raise row_question([number, *below], "may hold totals or other statistics", options)
+        grid.notes.append(f"Dropped row {number:,}{note}.")
         keep[row] = False
         grid.left_out.append(number)
+    _ask_about_subtotals(grid, keep, filled, options)
     if not keep.any():
         raise InputError(EMPTY_FILE)
     if not keep.all():
@@ -86,34 +99,49 @@ def _drop_rows(grid: Grid, filled: np.ndarray, options: ReadOptions) -> None:
             grid.columns[place] = column.filter(mask)
 
 
-def _summed_columns(grid: Grid, above: np.ndarray, row: int, options: ReadOptions) -> list[str]:
+def _ask_about_subtotals(grid: Grid, keep: np.ndarray, filled: np.ndarray, options: ReadOptions) -> None:
+    """A first row called "Total", or such rows among the cases that lack a cell which every case has."""
+    rows = keep & (filled > 1)
+    if options.keep_rows:
+        rows &= ~np.isin(grid.row_numbers, options.keep_rows)
+    suspect = rows & (filled < len(grid.columns))
+    suspect[rows.argmax()] = rows.any()
+    places = np.flatnonzero(suspect)
+    labels = grid.columns[0].take(places).combine_chunks().dictionary_encode()
+    places = places[matches(labels.dictionary, _TOTAL)[labels.indices.to_numpy()]]
+    rows[places] = False
+    if len(places) and np.count_nonzero(rows) > len(places):
+        label = grid.columns[0][places[0]].as_py()
+        only_one = pc.sum(pc.equal(grid.columns[0], label)).as_py() == 1 and _SUMMARY.fullmatch(text_key(label))
+        if only_one or filled[places].max() < filled[rows].min():
+            raise row_question(grid.row_numbers[places].tolist(), f"may hold totals ({quoted(label)})", options)
+
+
+def _summed_columns(grid: Grid, above: np.ndarray, row: int, options: ReadOptions, has_gap: bool) -> list[str]:
     """The columns whose total or average this row holds. It asks where that could be chance."""
     start = above[-HEAD_ROWS:][0]
     near = [column[start : row + 1].take(np.append(above[-HEAD_ROWS:], row) - start) for column in grid.columns]
-    has_gap = any(pc.index(cells, "").as_py() == len(cells) - 1 for cells in near)
     # The nearby cells of all the columns are read at once, and only a column that they make suspect is read whole.
     nearby = _readings(pa.chunked_array([cells.combine_chunks() for cells in near])).reshape(2, len(near), -1)
     last, before = nearby[:, :, -1], nearby[:, :, :-1]
     numeric = np.flatnonzero((np.isfinite(last) & np.isfinite(before).any(axis=2)).any(axis=0))
     large = np.abs(last) > np.fmax(np.fmax.reduce(np.abs(before), axis=2), 0.99 * np.abs(np.nansum(before, axis=2)))
-    totals, means = [], []
+    totals, means, many = [], [], len(above) >= _ROWS_BEYOND_CHANCE
     for place in numeric if has_gap else np.intersect1d(numeric, np.flatnonzero(large.any(axis=0))):
         values, own = _readings(grid.columns[place].take(above)), last[:, place]
         sums, counts = np.nansum(values, axis=1), np.isfinite(values).sum(axis=1)
         usable = (np.nan_to_num(values) != 0).sum(axis=1) > 2
-        if (usable & np.isclose(own, sums, rtol=1e-3, atol=0)).any():
+        # A total may be shown without its fraction.
+        rounded = (own == np.round(sums)) & large[:, place] & many
+        if (usable & (rounded | np.isclose(own, sums, rtol=1e-3, atol=0))).any():
             totals.append(grid.names[place])
         elif (usable & (own % 1 != 0) & np.isclose(own, sums / np.maximum(counts, 1), rtol=1e-3, atol=0.005)).any():
             means.append(grid.names[place])
-    if totals and len(above) >= _ROWS_BEYOND_CHANCE:
+    if totals and many and (has_gap or len(totals + means) >= min(len(numeric), 2)):
         return totals + means
-    if (totals and has_gap) or (len(totals + means) == len(numeric) > (0 if has_gap else 1)):
-        number = int(grid.row_numbers[row])
-        raise ReadingQuestion(
-            f"Row {number:,} may hold the total or average of {listed(totals + means, 3)}, and not a case. "
-            f"Say whether to leave it out (skip_rows=[{number}]) or keep it (keep_rows=[{number}]).",
-            row_answers(number, options),
-        )
+    if (totals and (has_gap or many)) or (len(totals + means) == len(numeric) > (0 if has_gap else 1)):
+        doubt = f"may hold the total or average of {listed(totals + means, 3)}"
+        raise row_question([int(grid.row_numbers[row])], doubt, options)
     return []
 
 
