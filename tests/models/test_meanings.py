@@ -163,3 +163,48 @@ def test_a_recheck_reads_by_the_model_and_knows_its_training_rows(tmp_path, caps
     assert command("recheck", old) == 4
     newer = houses(1500, 1).assign(pool=lambda own: 1 * (own["pool"] == "Yes"), lift=lambda own: own["lift"] > 0)
     assert command("recheck", newer, "--new-sample") == 0
+
+
+@pytest.fixture(scope="module")
+def cutoffs():
+    """A member is a yes from 0.3, and one whose membership is unknown from 0.7. Hardly anyone is no member."""
+    rng = np.random.default_rng(0)
+    member, risk = rng.choice(["Yes", "-999", "No"], 4000, p=[0.5, 0.496, 0.004]), rng.random(4000).round(3)
+    table = pd.DataFrame({"member": member, "risk": risk, "late": 1 * (risk > np.where(member == "Yes", 0.3, 0.7))})
+    table = sc.read_table(io.StringIO(table.to_csv(index=False)), empty=["-999"])
+    return read_model(
+        sc.train(table, "late", "ACC >= 0.9", score="risk", inputs=["member"], record=False).model.to_json()
+    )
+
+
+@pytest.mark.filterwarnings("ignore::seldonian_core.UnseenValuesWarning")
+@pytest.mark.parametrize(
+    ("member", "risk", "answer"),
+    [("Y", 0.35, 1), (True, "0,35", 1), (1, "35%", 1), ("-999", 0.65, 0), ("Yes", -999, None), ("Yes", "NA", None)],
+)
+def test_a_cutoff_reads_its_score_and_groups_as_in_training(cutoffs, member, risk, answer):
+    assert cutoffs.predict(pd.DataFrame({"member": [member], "risk": risk})).tolist() == [answer]
+
+
+def test_a_later_file_is_read_in_the_code_page_of_training():
+    text = "town,price\n" + "".join(f"Łódź,{n % 3}\nUlm,{40 + n % 3}\n" for n in range(500))
+    model = trained(sc.read_table(io.BytesIO(text.encode("cp1250")), encoding="cp1250"))
+    for encoding in ("cp1250", "utf-8"):
+        later = sc.read_table(io.BytesIO("town\nŁódź\n".encode(encoding)), like=model)
+        assert model.predict(later) == pytest.approx([1], abs=0.5)
+
+
+def test_a_percent_sign_never_comes_or_goes_unnoticed():
+    def learnt(sign, step=1):
+        return trained(
+            sc.read_table(
+                io.StringIO("rate,price\n" + "".join(f"{n % 100 * step}{sign},{n % 100}\n" for n in range(1000)))
+            )
+        )
+
+    with pytest.raises(sc.InputError, match="had no percent signs"):
+        learnt("").predict(pd.DataFrame({"rate": ["50%"]}))
+    with pytest.warns(sc.UnseenValuesWarning, match="far outside"):
+        learnt("%").predict(pd.DataFrame({"rate": [50]}))
+    assert learnt("", 0.01).predict(pd.DataFrame({"rate": ["50%"]})) == pytest.approx([50], abs=0.5)
+    assert learnt("%", 10).predict(pd.DataFrame({"rate": ["500%"]})) == pytest.approx([50], abs=0.5)
