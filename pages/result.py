@@ -12,27 +12,29 @@ from seldonian_core.ui.result.verdict import (
     repair_offer,
     verdict,
 )
-from seldonian_core.ui.shell import Step, next_step_link, require_step
+from seldonian_core.ui.shell import Step, end_page, next_step_link, require_step
 from seldonian_core.ui.train.remedies import diagnosis, fix_buttons, new_sample_button, price_of_rules
 from seldonian_core.ui.train.runs import is_current, mark_if_out_of_date, opened_run
 from seldonian_core.ui.train.steps import show_running_test
 from seldonian_core.ui.widgets.evidence import rule_evidence
 from seldonian_core.ui.widgets.text import inform
 
-project = require_step(Step.RESULT)
+# A result stays within reach whatever has happened to the table and the rules since.
+project = require_step(Step.PROJECTS)
 if show_running_test(project):
-    st.stop()
+    end_page()
 run = opened_run(project)
 if run is None:
+    require_step(Step.RESULT)
     st.title("Result")
     inform("There is no result yet. First run the safety test on the Train page.")
     next_step_link(Step.TRAIN, "Go to Train")
-    st.stop()
+    end_page()
 result, current, learns = run.result, is_current(project, run), run.result.settings.learns
 kept = all(rule.passed for rule in result.rules)
 
 mark_if_out_of_date(project, run)
-verdict(result)
+verdict(project, run)
 nearest_box(project, run)
 group_promises(result)
 if result.explanation:

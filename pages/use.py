@@ -6,7 +6,7 @@ from seldonian_core.ui.use.deploying import file_model, model_opener, model_tabs
 # A model file can be used with no table and no rules, so this page waits for no earlier step.
 project = require_step(Step.PROJECTS)
 st.title("Use the model")
-if (model := file_model()) is not None:
+if (model := file_model(project)) is not None:
     model_tabs(project, model, None)
 else:
     run = project_model(project)

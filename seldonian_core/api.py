@@ -10,6 +10,7 @@ import pandas as pd
 from seldonian_core.arguments import Rules, Variables, converted, read_arguments, read_variables, takes
 from seldonian_core.data.columns import column_names, pick_column, prepare
 from seldonian_core.data.target import choose_target
+from seldonian_core.errors import InputError
 from seldonian_core.explain.explained import explained_test
 from seldonian_core.explain.outlook import Outlook
 from seldonian_core.fitted import Fitted, is_fitted_model
@@ -180,7 +181,14 @@ def train_policy(
     return run(request(PolicySettings, log, variables=variables, **settings), record)[0]
 
 
-def recheck(model: Model, table: pd.DataFrame, *, variables: Variables | None = None, record: bool = True) -> Result:
+def recheck(
+    model: Model,
+    table: pd.DataFrame,
+    *,
+    current: Model | None = None,
+    variables: Variables | None = None,
+    record: bool = True,
+) -> Result:
     """Audits a certified model on newer labelled rows, under the rules and settings of its certificate.
 
     Parameters
@@ -188,7 +196,9 @@ def recheck(model: Model, table: pd.DataFrame, *, variables: Variables | None = 
     model
         From a result, or from `load_model`.
     table
-        Newer cases, with their outcomes.
+        Newer cases, with their outcomes. For a policy, a newer log.
+    current
+        The model that gave today's predictions, if the rules compare with one.
     variables
         The functions that its rules name, since a model file holds no code.
     record
@@ -206,7 +216,7 @@ def recheck(model: Model, table: pd.DataFrame, *, variables: Variables | None = 
     >>> recheck(model, EXAMPLES["loans"].make(3), record=False).rules[0].verdict
     'holds'
     """
-    return run(recheck_request(model, table, variables), record)[0]
+    return run(recheck_request(model, table, variables, current), record)[0]
 
 
 def _unchanged(result: Result) -> Result:
@@ -271,8 +281,12 @@ def _scored_by(fitted: Fitted, result: Result) -> Result:
     return replace(result, model=model, nearest=result.nearest and _scored_by(fitted, result.nearest))
 
 
-def recheck_request(model: Model, table: pd.DataFrame, variables: Variables | None = None) -> Request:
-    scored, settings = as_audit(model, table)
+def recheck_request(
+    model: Model, table: pd.DataFrame, variables: Variables | None = None, current: Model | None = None
+) -> Request:
+    if current is not None and not isinstance(current, Predictor):
+        raise InputError("Today's predictions must come from a saved model that predicts, or from a column.")
+    scored, settings = as_audit(model, table, current)
     return Request(
         scored, settings, read_variables(variables)[1], amend=lambda result: with_drift(result, model, scored)
     )

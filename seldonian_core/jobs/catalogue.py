@@ -7,7 +7,7 @@ import msgspec
 
 from seldonian_core.jobs.audit.settings import AuditSettings
 from seldonian_core.jobs.cutoff.settings import CutoffSettings
-from seldonian_core.jobs.policy.settings import PolicySettings
+from seldonian_core.jobs.policy.settings import PolicyCheckSettings, PolicySettings
 from seldonian_core.jobs.train.settings import TrainSettings
 from seldonian_core.qsa.settings import CommonSettings, abouts
 
@@ -31,6 +31,6 @@ def carried_over(old: CommonSettings, kind: type[CommonSettings], names: Collect
 def read_settings(document: Any) -> CommonSettings:
     """Saved settings. The first release saved those of every job, and the other jobs' are passed over."""
     try:
-        return msgspec.convert(document, JOBS[document["job"]])
+        return msgspec.convert(document, (JOBS | {PolicyCheckSettings.job: PolicyCheckSettings})[document["job"]])
     except (KeyError, TypeError) as error:
         raise msgspec.ValidationError("The settings name no job") from error

@@ -36,6 +36,9 @@ _STEPS = [
         "ALTER TABLE states ADD covers TEXT NOT NULL DEFAULT '{}'",
         "CREATE INDEX sealed_records ON records (key) WHERE sealed",
         "CREATE TABLE unswept (project TEXT)",
+        f"CREATE TABLE versions (id INTEGER PRIMARY KEY AUTOINCREMENT, {_OF_PROJECT}, undone, what, name, document)",
+        f"CREATE TABLE notes ({_OF_PROJECT}, name TEXT, value TEXT, PRIMARY KEY (project, name))",
+        "CREATE TABLE answers (subject TEXT PRIMARY KEY, records TEXT, includes INTEGER, seen BLOB)",
     ],
 ]
 VERSION = len(_STEPS)
@@ -102,7 +105,7 @@ class Database:
             raise self._damaged()
         connection = connect(self.path, _WAIT_SECONDS)
         # A result is shown right after its rows are recorded as spent, so a commit must outlast a power cut.
-        for setting in ("synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"):
+        for setting in ("synchronous = FULL", "fullfsync = ON", "secure_delete = ON", "foreign_keys = ON"):
             connection.execute(f"PRAGMA {setting}")
         return connection
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -38,7 +39,7 @@ def drafting(path: Path) -> Iterator[Path]:
     try:
         with os.fdopen(handle, "wb") as file:
             yield draft
-            os.fsync(file)
+            sync(file.fileno())
         try:
             if os.name == "nt":
                 draft.rename(path)
@@ -47,8 +48,30 @@ def drafting(path: Path) -> Iterator[Path]:
         except OSError:
             if not path.exists():  # a disk without hard links
                 draft.rename(path)
+        sync_folder(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def sync(handle: int) -> None:
+    """On macOS `fsync` stops at the drive's own cache, which a power cut empties."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # some file systems lack it
+            fcntl.fcntl(handle, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(handle)
+
+
+def sync_folder(folder: Path) -> None:
+    """A file's new name lasts only once its folder is written. Windows and some network disks cannot do that."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            sync(handle)
+        finally:
+            os.close(handle)
 
 
 def keep_private(home: Path) -> None:

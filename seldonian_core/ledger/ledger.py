@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from seldonian_core.errors import InputError
+from seldonian_core.ledger.answers import Answers, OpenAnswer
 from seldonian_core.ledger.attempts import Attempt
 from seldonian_core.ledger.database import Conflict, Database
 from seldonian_core.ledger.matching import Match, match
@@ -33,6 +34,7 @@ class Question:
     answers: dict[str, bool] = field(
         default_factory=lambda: {"These include the earlier rows": True, "This is a new sample": False}
     )
+    records: tuple[str, ...] = ()  # the keys of the earlier tables that it is about
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,32 @@ class Ledger:
         with self._records() as records:
             for record in self._survey(records).doubted:
                 records.link(self.key, record, includes_earlier)
+
+    def open_answer(self) -> OpenAnswer | None:
+        """The answer given to `answer_for_now`, while it can still be changed."""
+        with self._records(write=False) as records:
+            return self._answers(records).find()
+
+    def answer_for_now(self, includes_earlier: bool) -> None:
+        """As `answer`, but it can be given again until a test is run. Rows that were looked at stay read."""
+        with self._records() as records:
+            answers, seed = self._answers(records), None
+            if earlier := answers.find():
+                seed, doubted, seen = answers.withdraw(earlier), earlier.records, earlier.seen
+            else:
+                doubted, seen = self._survey(records).doubted, np.zeros(len(self._table.order), bool)
+            for record in doubted:
+                records.link(self.key, record, includes_earlier)
+            # What a table with a record of its own has seen cannot be told from what it was said to include.
+            if doubted and not records.sizes(self.key):
+                answers.put(OpenAnswer(doubted, includes_earlier, seen))
+            if seed is not None:
+                survey = self._survey(records)
+                survey.seed = seed  # another split would read more rows
+                self._write(records, survey, seen, READ, None)
+
+    def _answers(self, records: Records) -> Answers:
+        return Answers(records.connection, self.key, len(self._table.order))
 
     def mark_read(self, mask: np.ndarray, share: float | None = None) -> None:
         """Records that these rows are about to be looked at. The saved candidate share only grows.
@@ -213,7 +241,7 @@ class Ledger:
 
     def _recognition(self, records: Records, survey: Survey) -> Recognition:
         states, attempts = self._in_file_order(survey.states), records.attempts(survey.related)
-        question = Question(survey.question) if survey.question else None
+        question = Question(survey.question, records=tuple(survey.doubted)) if survey.question else None
         return Recognition(states, survey.seed, survey.share, attempts, question, survey.notes)
 
     def _rule_out(self, records: Records, survey: Survey) -> None:
@@ -224,6 +252,7 @@ class Ledger:
     def _write(self, records: Records, survey: Survey, rows: np.ndarray, level: int, share: float | None) -> None:
         table = self._table
         self._rule_out(records, survey)
+        self._answers(records).note_use(rows, level == SPENT, survey.related)
         # Looking at a row that was counted as used leaves no mark of its own, so the count can no longer be undone.
         for record in survey.doubted:
             records.link(self.key, record, related=True)

@@ -115,6 +115,8 @@ class Records:
 
     def merge(self, theirs: TableRecord) -> None:
         """Adds another machine's record to ours of the same table. It stays sealed only if both are."""
+        # What was seen of the table there is unknown here, so an answer about it can no longer be changed.
+        self.connection.execute("DELETE FROM answers WHERE subject = ?", (content_of(theirs.key),))
         while self.has(theirs.key):
             ours = self.load(theirs.key)
             if (ours.views and theirs.views) or Seal.of(ours.outline) == Seal.of(theirs.outline):
@@ -141,6 +143,7 @@ class Records:
         for (key,) in self.connection.execute("SELECT key FROM records WHERE NOT sealed").fetchall():
             if key not in kept:
                 self.save(self.load(key).sealed())
+                self.connection.execute("DELETE FROM answers WHERE subject = ?", (content_of(key),))
 
     def seals(self) -> dict[str, Seal]:
         found = self.connection.execute("SELECT key, outline FROM records WHERE sealed")

@@ -1,6 +1,8 @@
 """The columns that hand labelling adds to a table."""
 
+import secrets
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -27,10 +29,28 @@ def _units(table: pd.DataFrame, labels: HandLabels) -> np.ndarray:
 
 def in_sample(table: pd.DataFrame, labels: HandLabels) -> np.ndarray:
     """Each row, or each unit, is in with one chance, whatever it holds and whichever side of the split it is on."""
+    if labels.sample is not None:
+        return np.isin(np.arange(len(table)), labels.sample)
     draws = np.random.default_rng(labels.seed).random(len(table))
     if labels.unit in table.columns:
         draws = draws[_units(table, labels)]
     return draws < labels.share
+
+
+def whole_units(table: pd.DataFrame, labels: HandLabels, rows: np.ndarray) -> np.ndarray:
+    """These rows, and the others of their units."""
+    if labels.unit not in table.columns:
+        return rows
+    units = _units(table, labels)
+    return np.isin(units, units[rows])
+
+
+def doubled(table: pd.DataFrame, labels: HandLabels) -> HandLabels:
+    """Each row that is not in the sample joins it with the chance that doubles its share."""
+    share = min(1.0, 2 * labels.share)
+    more = HandLabels(secrets.randbits(53), (share - labels.share) / (1 - labels.share), labels.unit)
+    sample = np.flatnonzero(in_sample(table, labels) | in_sample(table, more))
+    return replace(labels, share=share, sample=tuple(sample.tolist()))
 
 
 def label_columns(table: pd.DataFrame, labels: HandLabels) -> dict[str, np.ndarray]:

@@ -1,9 +1,10 @@
 """An open project: the user's work, saved as it changes, and the table and settings that follow from it."""
 
 import hashlib
+import io
 import json
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -15,9 +16,21 @@ from seldonian_core.errors import InputError
 from seldonian_core.models.loading import read_model
 from seldonian_core.models.model import Predictor
 from seldonian_core.models.scoring import surprise_notes
+from seldonian_core.project.following import followed, judged_tables
 from seldonian_core.project.hand_labels import label_columns
-from seldonian_core.project.state import Entry, HandLabels, ProjectState, Source, from_document, merged, to_document
-from seldonian_core.project.store import Conflict, SavedProject, Store
+from seldonian_core.project.shelf import rescoped
+from seldonian_core.project.state import (
+    Entry,
+    HandLabels,
+    Mark,
+    ProjectState,
+    Source,
+    from_document,
+    judged_key,
+    to_document,
+)
+from seldonian_core.project.store import SavedProject, Stale, Store
+from seldonian_core.project.versions import Versions
 from seldonian_core.qsa.problem import Problem, make_problem
 from seldonian_core.qsa.settings import CommonSettings, Rule
 
@@ -25,54 +38,73 @@ NEW_NAME = "New project"
 CURRENT_COLUMN = "saved model's prediction"
 TABLE, UPLOAD, CURRENT_MODEL = "table", "upload", "current model"
 _Value = TypeVar("_Value")
+_CHANGES = {
+    "source": "the table",
+    "rules": "the rules",
+    "labels": "your labels",
+    "marks": "your marks",
+    "draft": "the rule being edited",
+    "roles": "the columns' roles",
+    "choices": "the settings",
+}
 
 
 class Project:
-    """Read `state`; change it only through the methods, each of which saves at once.
+    """One version of a project. Read `state`; change it only through the methods, each of which saves at once.
 
-    `notices` collects what the user must be told about other tabs.
+    A change is refused, with `Stale`, if the saved project has moved on. Changes that are made under one `action` are
+    undone together; with none, each is a step. `kept` is a cache, which tabs on one project may share.
     """
 
     def __init__(self, store: Store, saved: SavedProject) -> None:
-        self.store = store
-        self.notices: list[str] = []
-        self._kept: dict[str, tuple[object, Any]] = {}
+        self.store, self.versions = store, Versions(store, saved.id)
+        self.kept: dict[str, tuple[object, Any]] = {}
+        self.action: int | None = None
+        self._remembered = 0
         self._adopt(saved)
 
     @classmethod
     def create(cls, store: Store, name: str = NEW_NAME) -> "Project":
-        return cls(store, store.create(name, to_document(ProjectState())))
+        return cls(store, store.create(store.free_name(name), to_document(ProjectState())))
 
     def _adopt(self, saved: SavedProject) -> None:
         self.state = from_document(saved.document)
         self.id, self.name, self.revision = saved.id, saved.name, saved.revision
 
-    def sync(self) -> None:
-        """Takes up what another tab has saved."""
-        saved, before = self.store.load(self.id), self.state
-        self.name = saved.name
-        if saved.revision != self.revision:
+    def sync(self) -> bool:
+        """Takes up what another tab has saved, and says whether there was anything."""
+        saved = self.store.load(self.id)
+        if moved := saved.revision > self.revision:
             self._adopt(saved)
-            if self.state != before:
-                self.notices.append("This project was changed in another tab. You are now seeing those changes.")
+        return moved
 
-    def touch(self) -> None:
-        """Makes this the project that the app opens next time."""
-        with self.store.transaction():
-            self.sync()
-            self.revision = self.store.save(self.id, to_document(self.state), self.revision)
+    @contextmanager
+    def changing(self, what: str | None) -> Iterator[None]:
+        """A transaction that makes a new version. Undo goes back to the present one, unless `what` is None."""
+        before = self.state, self.name, self.revision, self._remembered
+        try:
+            with self.store.transaction():
+                if self.store.load(self.id).revision != self.revision:
+                    raise Stale
+                if what and self.action != self._remembered:
+                    self.versions.remember(what)
+                    self._remembered = self.action or 0
+                yield
+                self.revision = self.store.save(self.id, to_document(self.state), self.revision)
+        except BaseException:
+            self.state, self.name, self.revision, self._remembered = before
+            raise
 
     def update(self, files: Mapping[str, bytes | None] | None = None, **changes: Any) -> bool:
         """Changes fields of `state`, and with them the files in these slots. Says whether anything changed."""
-        state = replace(self.state, **changes)
+        return self.become(replace(self.state, **changes), files)
+
+    def become(self, state: ProjectState, files: Mapping[str, bytes | None] | None = None) -> bool:
         if state == self.state and not files:
             return False
-        with self.store.transaction():
-            try:
-                self.revision = self.store.save(self.id, to_document(state), self.revision)
-                self.state = state
-            except Conflict:
-                self._reconcile(state)
+        changed = (words for name, words in _CHANGES.items() if getattr(state, name) != getattr(self.state, name))
+        with self.changing(next(changed, "your last answer")):
+            self.state = rescoped(self.state, state)
             for slot, content in (files or {}).items():
                 if content is None:
                     self.store.drop_file(self.id, slot)
@@ -80,24 +112,19 @@ class Project:
                     self.store.put_file(self.id, slot, content)
         return True
 
-    def _reconcile(self, state: ProjectState) -> None:
-        """Keeps both tabs' work: in this project where the changes are apart, and otherwise ours in a copy."""
-        saved = self.store.load(self.id)
-        theirs = from_document(saved.document)
-        same_table = theirs.source == state.source == self.state.source
-        both = merged(self.state, state, theirs) if same_table or theirs == self.state else None
-        if both is None:
-            saved = self.store.duplicate(self.id, f"{saved.name} (this tab's copy)")
-            if theirs.source != self.state.source and "file" in self._kept:
-                self.store.put_table(saved.id, TABLE, self.stored_table)
-                self.store.drop_file(saved.id, UPLOAD)
-            self.notices.append(
-                f"Another tab changed the same thing. Its work is untouched, and yours goes on in {quoted(saved.name)}."
-            )
-        elif theirs != self.state:
-            self.notices.append("This project was also changed in another tab. Both sets of changes were kept.")
-        self.store.save(saved.id, to_document(both or state), saved.revision)
-        self._adopt(self.store.load(saved.id))
+    def undo(self, redo: bool = False) -> None:
+        with self.store.transaction():
+            self.versions.restore(redo, self.revision)
+            self._adopt(self.store.load(self.id))
+        # What a page settles for itself afterwards belongs to the version that was restored.
+        self._remembered = self.action or 0
+
+    def rename(self, name: str) -> None:
+        if name.strip() != self.name and self.store.free_name(name.strip()) != name.strip():
+            raise InputError(f"Another project is called {quoted(name.strip())}. Choose another name.")
+        with self.changing("the project's name"):
+            self.store.rename(self.id, name)
+            self.name = name.strip()
 
     def choose(self, **settings: Any) -> bool:
         return self.update(choices=self.choices_with(**settings))
@@ -117,21 +144,35 @@ class Project:
         return self.update(rules=tuple(rule for rule in self.state.rules if rule.id != entry.id))
 
     def set_table(self, table: pd.DataFrame, source: Source, upload: bytes | None = None, **changes: Any) -> None:
-        table = prepare(table)
-        self.update({TABLE: table.to_parquet(index=False), UPLOAD: upload}, source=source, **changes)
-        self._kept["file"] = (source.key, table)
+        """Labels and marks follow their rows. A table that has some which could not follow is kept for later ones."""
+        table, state = prepare(table), replace(self.state, source=source, **changes)
+        files: dict[str, bytes | None] = {TABLE: table.to_parquet(index=False), UPLOAD: upload}
+        for key in judged_tables(state):
+            slot = f"judged {key}"
+            with suppress(InputError):  # a table that is damaged must not stand in the way of its replacement
+                content = self.store.file(self.id, TABLE if key == self._source_key else slot)
+                if content and key != source.key:
+                    state = followed(state, key, prepare(pd.read_parquet(io.BytesIO(content))), source.key, table)
+                    files[slot] = content if key in judged_tables(state) else None
+        self.become(state, files)
+        self.kept["file"] = (source.key, table)
 
     def set_labels(self, labels: HandLabels | None) -> bool:
-        others = {key: kept for key, kept in self.state.labels.items() if key != self._source_key}
-        return self.update(labels=others | ({self._source_key: labels} if labels else {}))
+        others = {key: kept for key, kept in self.state.labels.items() if key != self._judged_key}
+        return self.update(labels=others | ({self._judged_key: labels} if labels else {}))
+
+    def set_marks(self, marks: dict[int, Mark]) -> bool:
+        return marks != self.marks and self.update(marks=self.state.marks | {self._judged_key: marks})
 
     def set_current_model(self, content: bytes | None) -> None:
         """Takes today's predictions from a saved model, once it is shown to work on this table."""
         if content is not None:
             _predictions(content, self.file_table)
+        digest = content and hashlib.sha256(content).hexdigest()
         self.update(
-            {CURRENT_MODEL: content},
-            current_model=content and hashlib.sha256(content).hexdigest(),
+            # The second copy outlasts a change of model, since a run that was compared with it may be re-checked.
+            {CURRENT_MODEL: content} | ({f"{CURRENT_MODEL} {digest!s}": content} if content else {}),
+            current_model=digest,
             choices=self.choices_with(current=CURRENT_COLUMN if content else None),
         )
 
@@ -140,9 +181,9 @@ class Project:
         return self._keep(name, (key, self.state.choices.types), make)
 
     def _keep(self, name: str, key: object, make: Callable[[], _Value]) -> _Value:
-        if name not in self._kept or self._kept[name][0] != key:
-            self._kept[name] = (key, make())
-        return self._kept[name][1]
+        if (found := self.kept.get(name)) is None or found[0] != key:
+            found = self.kept[name] = (key, make())
+        return found[1]
 
     @property
     def _source_key(self) -> str:
@@ -150,7 +191,15 @@ class Project:
 
     @property
     def labels(self) -> HandLabels | None:
-        return self.state.labels.get(self._source_key)
+        return self.state.labels.get(self._judged_key)
+
+    @property
+    def marks(self) -> dict[int, Mark]:
+        return self.state.marks.get(self._judged_key, {})
+
+    @property
+    def _judged_key(self) -> str:
+        return judged_key(self._source_key, self.state.choices.outcome)
 
     @property
     def file_table(self) -> pd.DataFrame:
@@ -165,7 +214,7 @@ class Project:
         def load() -> pd.DataFrame:
             with self.store.transaction():
                 if from_document(self.store.load(self.id).document).source != self.state.source:
-                    raise Conflict("The table was replaced in another tab. Reload this page to see it.")
+                    raise Stale
                 table = self.store.table(self.id, TABLE)
             if table is None:
                 raise InputError("This project has no table yet. Upload one on the Data page.")

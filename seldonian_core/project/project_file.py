@@ -6,7 +6,7 @@ import json
 import zipfile
 import zlib
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import pandas as pd
@@ -20,9 +20,9 @@ from seldonian_core.data.types import retyped
 from seldonian_core.errors import InputError
 from seldonian_core.ledger.ledger_file import export_record, import_record, sealed_copy
 from seldonian_core.models.loading import MAX_MODEL_BYTES, read_model
+from seldonian_core.project.history import read_finding
 from seldonian_core.project.project import CURRENT_MODEL, TABLE, Project
 from seldonian_core.project.rows import ledger_of
-from seldonian_core.project.runs import read_run
 from seldonian_core.project.state import ProjectState, from_document, to_document
 from seldonian_core.project.store import Document, Store
 
@@ -36,7 +36,6 @@ _MOST_BYTES = {
 }
 # A project that came without its table keeps the record in this slot, so that it can be passed on again.
 RECORD_SLOT = "imported record"
-_MARKS = "examples of "
 _DAMAGED = "This project file is damaged or cut short. Export the project again."
 _FOREIGN = "This is not a project exported by Seldonian Studio, or it is cut short. Export the project again."
 
@@ -82,6 +81,7 @@ def export_project(store: Store, project_id: str, with_data: bool = True) -> byt
         state,
         source=state.source and replace(state.source, sheets=(), first_lines=()),
         current_model=_digest(model),
+        forms={},
     )
     index = {"format": FORMAT, "version": VERSION, "name": project.name, "work": to_document(state), "runs": runs}
     parts = {_INDEX: json.dumps(index).encode(), _RECORD: record, _MODEL: model, _TABLE: table}
@@ -103,8 +103,7 @@ def _digest(model: bytes | None) -> str | None:
 
 def _without_rows(state: ProjectState) -> ProjectState:
     """The source's notes and options quote cells, and labels and marks each say something of one row."""
-    answers = {name: answer for name, answer in state.answers.items() if not name.startswith(_MARKS)}
-    return replace(state, source=None, labels={}, answers=answers)
+    return replace(state, source=None, labels={}, marks={})
 
 
 def _without_cells(content: bytes) -> bytes:
@@ -150,7 +149,8 @@ def add_project(store: Store, found: ProjectFile) -> Project:
     """Saves everything but the record of spent rows, which the caller must import."""
     with store.transaction():
         taken = any(saved.name == found.name.strip() for saved in store.projects())
-        saved = store.create(f"{found.name} (imported)" if taken else found.name, to_document(found.state))
+        name = store.free_name(f"{found.name} (imported)") if taken else found.name
+        saved = store.create(name, to_document(found.state))
         for run in found.runs:
             store.add_run(saved.id, run.document, run.created)
         if found.table is not None:
@@ -170,7 +170,7 @@ def read_project(content: bytes) -> ProjectFile:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             index = _read_index(_part(archive, _INDEX))
             record, model, table = (_part(archive, name) for name in (_RECORD, _MODEL, _TABLE))
-        state = from_document(index.state)
+        state = replace(from_document(index.state), forms={})
         _check_work(state)
     except InputError:
         raise
@@ -184,7 +184,7 @@ def read_project(content: bytes) -> ProjectFile:
     if model is not None:
         read_model(model)
     for run in index.runs:
-        read_run(run.document)
+        read_finding(run.document)
     if table is not None and not table.startswith(b"PAR1"):
         raise InputError(_DAMAGED)
     rows = None if table is None else prepare(read_parquet(table))
@@ -230,7 +230,5 @@ def _check_work(state: ProjectState) -> None:
         raise InputError(_DAMAGED)
     if state.source and state.source.example not in (None, *EXAMPLES):
         raise InputError(_DAMAGED)
-    for name, answer in state.answers.items():
-        audited = tuple[str | None, str, float | None]
-        shape: Any = dict[int, bool] if name.startswith(_MARKS) else audited if name == "audited" else Any
-        msgspec.convert(answer, shape, str_keys=True)
+    for answers in (state.answers, *state.shelf.values()):
+        msgspec.convert(answers.get("audited"), tuple[str | None, str, float | None] | None)

@@ -6,10 +6,11 @@ from seldonian_core.data import roles
 from seldonian_core.data.columns import quoted
 from seldonian_core.ledger.ledger import Question
 from seldonian_core.project.project import Project
-from seldonian_core.project.rows import candidate_index, ledger_of
+from seldonian_core.project.rows import candidate_index, ledger_of, table_note
 from seldonian_core.project.stake import rows_at_stake
 from seldonian_core.qsa.task import Cautions
 from seldonian_core.qsa.units import possible_units
+from seldonian_core.rules.mistakes import in_words
 
 _MOST_ROWS_LOOKED_AT = 50_000
 
@@ -91,18 +92,33 @@ def answer_to(project: Project, question: RoleQuestion) -> bool | None:
     return False if question.name in project.state.answers else None
 
 
-def sample_question(project: Project) -> Question | None:
-    """Whether this table holds rows seen before, where the record cannot tell."""
+def sample_question(project: Project) -> tuple[Question, bool | None] | None:
+    """Whether this table holds rows seen before, where the record cannot tell, and the answer while it can change."""
     ledger = ledger_of(project)
-    return project.keep(
-        "sample question", (ledger, project.state.answers.get("sample")), lambda: ledger.recognise().question
-    )
+    if given := ledger.open_answer():
+        text = "Does this table include rows of the earlier one? You can change your answer until a test is run."
+        return _naming(project, Question(text, records=tuple(given.records))), given.includes
+    asked = project.keep("sample question", ledger, lambda: ledger.recognise().question)
+    # It may have been settled since, by a test or in another project.
+    asked = asked and ledger.recognise().question
+    return asked and (_naming(project, asked), None)
+
+
+def _naming(project: Project, asked: Question) -> Question:
+    store, names = project.store, []
+    for saved in store.projects():
+        found = filter(None, (store.noted(saved.id, table_note(record)) for record in asked.records))
+        where = "this project" if saved.id == project.id else f"the project {quoted(saved.name)}"
+        names += [f"{quoted(name)} in {where}" for name in found]
+    which = in_words(dict.fromkeys(names), most=3) if names else "from a deleted project, or was used outside the app"
+    return replace(asked, text=f"{asked.text} The earlier table is {which}.")
 
 
 def answer_sample_question(project: Project, includes_earlier: bool) -> None:
-    ledger = ledger_of(project)
-    ledger.answer(includes_earlier)
-    project.answer("sample", [ledger.key, includes_earlier])
+    """The answer is kept in the record of spent rows, so it is changed by answering again and not by Undo."""
+    with project.changing(None):
+        ledger_of(project).answer_for_now(includes_earlier)
+    del project.kept["ledger"]  # and with it every split that was made under the old answer
 
 
 def open_question(project: Project) -> str | None:
@@ -118,7 +134,7 @@ def open_question(project: Project) -> str | None:
     if confirm and confirm[0] not in project.state.answers:
         return confirm[1]
     asked = sample_question(project)
-    return asked.text if asked else rows_at_stake(project)
+    return asked[0].text if asked and asked[1] is None else rows_at_stake(project)
 
 
 def findings(project: Project) -> Cautions:

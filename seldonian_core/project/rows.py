@@ -10,9 +10,15 @@ import numpy as np
 from seldonian_core.errors import InputError
 from seldonian_core.explain.preview import Preview
 from seldonian_core.ledger.ledger import Ledger
+from seldonian_core.ledger.table_hashes import content_of
 from seldonian_core.project.project import Project
 from seldonian_core.project.workflow import Workflow, open_ledger
 from seldonian_core.qsa.settings import CommonSettings, Rule
+
+
+def table_note(record: str) -> str:
+    """The note that has a table's name. The record of spent rows keeps no names, since it outlives projects."""
+    return f"table {content_of(record)}"
 
 
 def ledger_of(project: Project) -> Ledger:
@@ -20,12 +26,14 @@ def ledger_of(project: Project) -> Ledger:
 
     def make() -> Ledger:
         ledger = open_ledger(project.store, project.stored_table, choices)
+        if source:
+            project.store.note(project.id, table_note(ledger.key), source.name)
         if source and source.example and ledger.recognise().question:
             ledger.answer(False)  # each sample of an example is drawn afresh
         return ledger
 
-    kept = project.keep("ledger", (source and source.key, choices.job, choices.unit, choices.get("episode")), make)
-    # A deleted project records nothing. Its id changes when a tab goes on in a copy.
+    kept = project.keep("ledger", (source and source.key, choices.unit, choices.get("episode")), make)
+    # A deleted project records nothing.
     kept.before_writing = partial(project.store.load, project.id)
     return kept
 
@@ -56,7 +64,9 @@ def _splitting(project: Project) -> Workflow:
     if not settings.learns:
         raise InputError(settings.wording.no_candidates)
     split_by = (settings.learning.seed, settings.learning.share, settings.time, settings.method, settings.independent)
-    return project.keep("splitting", (ledger_of(project), split_by), lambda: workflow_of(project, settings))
+    return project.keep(
+        "splitting", (ledger_of(project), settings.job, split_by), lambda: workflow_of(project, settings)
+    )
 
 
 def preview_of(project: Project) -> Preview:
@@ -85,4 +95,6 @@ def previewer_under(project: Project, rules: Sequence[Rule]) -> Callable[[], Pre
 
 def _previewer(project: Project, slot: str, inputs: tuple[str, ...]) -> Callable[[], Preview]:
     settings = replace(project.blank_problem.learning, inputs=inputs)
-    return project.keep(slot, (project.table_key, settings), lambda: cache(workflow_of(project, settings).preview))
+    return project.keep(
+        slot, (ledger_of(project), project.table_key, settings), lambda: cache(workflow_of(project, settings).preview)
+    )

@@ -1,12 +1,15 @@
 """Puts a table into a project: an uploaded file, or a bundled example."""
 
 import hashlib
+import json
+import re
 import secrets
+from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import PurePath
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -15,14 +18,15 @@ from seldonian_core.data.examples import EXAMPLES
 from seldonian_core.data.limits import MAX_ROWS
 from seldonian_core.data.meanings import Habits, Settled
 from seldonian_core.data.reading.files import read_content
-from seldonian_core.data.reading.options import ReadOptions
+from seldonian_core.data.reading.options import ReadingQuestion, ReadOptions
 from seldonian_core.data.roles import holds_names
 from seldonian_core.data.target import split_threshold
 from seldonian_core.data.types import conformed_table, retyped
 from seldonian_core.errors import InputError
-from seldonian_core.jobs.catalogue import read_settings
+from seldonian_core.jobs.catalogue import JOBS, read_settings
 from seldonian_core.ledger.ledger import Question
 from seldonian_core.project.project import NEW_NAME, UPLOAD, Project
+from seldonian_core.project.shelf import fitted
 from seldonian_core.project.state import Entry, ProjectState, Source
 from seldonian_core.project.workflow import open_ledger
 from seldonian_core.qsa.settings import CommonSettings
@@ -32,56 +36,47 @@ from seldonian_core.qsa.wording import counted
 def load_file(
     project: Project, content: bytes, name: str, sheet: str | None = None, options: ReadOptions | None = None
 ) -> None:
-    """Replaces the table. Rules stay, and so do the settings whose columns are still there.
+    """Replaces the table. Rules stay, and settings whose columns are gone wait for a table that has them.
 
-    Another file with the same columns is read as the last one was.
+    Another file is read as the last one was, from the same sheet if it has one.
     """
-    options, old = options or ReadOptions(), project.state.source
-    again = old is None or content == project.store.file(project.id, UPLOAD)
-    like = None if again else Settled.by(project.stored_table)
-    reading = read_content(content, name, sheet, options, like=like)
-    reading = replace(reading, table=conformed_table(reading.table, like)) if like else reading
+    old, like, forms = project.state.source, None, project.state.forms
+    with suppress(InputError):  # the saved copies may be what is being replaced
+        if old and content != project.store.file(project.id, UPLOAD):
+            like = Settled.by(project.stored_table)
     digest = hashlib.sha256(content)
+    read_as = f"sheets of {digest.hexdigest()}"
+    options = options or msgspec.convert(forms.get(read_as, {}).get(sheet, {}), ReadOptions)
+    try:
+        reading = read_content(content, name, sheet or (old and old.sheet), options, like=like)
+    except InputError as error:
+        if sheet or not (old and old.sheet) or isinstance(error, ReadingQuestion):
+            raise
+        reading = read_content(content, name, None, options, like=like)
+    table = prepare(conformed_table(reading.table, like) if like else reading.table)
     digest.update(repr((reading.sheet, options)).encode())
-    choices, notes = project.state.choices, list(reading.notes)
-    columns, lost = set(reading.table.columns), {}
-    for part, column in choices.roles.items():
-        kept = part == "prediction" or (part == "current" and project.state.current_model)
-        if not kept and not {column, split_threshold(column)[0]} & columns:
-            lost[part] = column
-    notes += [f'This table has no column "{name}", which was the {part}.' for part, name in lost.items()]
-    changes: dict[str, Any] = dict.fromkeys([*lost, *["positive"] * ("target" in lost)])
-    changes["ranges"] = {name: span for name, span in choices.ranges.items() if name in columns}
-    changes["types"] = {name: kind for name, kind in choices.types.items() if _can_be(reading.table, name, kind)}
-    notes += [
-        f"{quoted(name)} can no longer be a {kind}."
-        for name, kind in choices.types.items()
-        if name in columns and name not in changes["types"]
+    if reading.sheet:
+        forms = forms | {read_as: forms.get(read_as, {}) | {reading.sheet: json.loads(msgspec.json.encode(options))}}
+    before, state = project.state.choices, fitted(project.state, table)
+    lost = {part: column for part, column in before.roles.items() if part not in state.choices.roles}
+    notes = [
+        *reading.notes,
+        *(f'This table has no column "{own}", which was the {part}.' for part, own in lost.items()),
     ]
-    if choices.learning.inputs:
-        changes["inputs"] = tuple(name for name in choices.learning.inputs if name in columns)
+    notes += [
+        f"{quoted(column)} can no longer be a {kind}."
+        for column, kind in before.types.items()
+        if column in table.columns and column not in state.choices.types
+    ]
     source = Source(name, digest.hexdigest(), reading.sheet, tuple(reading.sheets), options, tuple(notes))
-    project.set_table(
-        reading.table,
-        replace(source, names_row=reading.names_row, first_lines=reading.first_lines, left_out=reading.left_out),
-        content,
-        choices=project.choices_with(**changes),
-        answers=_answers_for_new_rows(project),
-    )
+    source = replace(source, names_row=reading.names_row, first_lines=reading.first_lines, left_out=reading.left_out)
+    project.set_table(table, source, content, choices=state.choices, forms=forms, **_for_new_rows(state))
     if old is None:
         _name(project, PurePath(name).stem.strip() or name)
 
 
-def _can_be(table: pd.DataFrame, name: str, kind: str) -> bool:
-    try:
-        retyped(table, {name: kind})
-    except InputError:
-        return False
-    return True
-
-
 def set_type(project: Project, name: str, kind: str) -> None:
-    """Raises `InputError` if the column's values cannot have this type. What suited only the old type is forgotten."""
+    """Raises `InputError` if the column's values cannot have this type. What suited only the old type is shelved."""
     table, source, choices = project.stored_table, project.state.source, project.state.choices
     assert source is not None
     retyped(table, {name: kind})
@@ -92,19 +87,19 @@ def set_type(project: Project, name: str, kind: str) -> None:
         if read_content(content, source.name, source.sheet, options).table[name].nunique() > table[name].nunique():
             load_file(project, content, source.name, source.sheet, options)
     changes: dict[str, Any] = {"types": choices.types | {name: kind}}
-    if kind in ("category", "date"):
-        changes["ranges"] = {
-            other: span for other, span in choices.ranges.items() if other != name or name == choices.unit
-        }
     if split_threshold(choices.get("target") or "")[0] == name:
-        changes |= {"target": name, "positive": None, "objective": None, "cap": None}
-    project.choose(**changes)
+        changes["target"] = name
+    project.become(fitted(replace(project.state, choices=project.choices_with(**changes)), project.stored_table))
 
 
-def _answers_for_new_rows(project: Project) -> dict[str, Any]:
-    """What was confirmed of the old rows is asked again."""
-    asked = project.state.choices.wording.confirm
-    return {name: answer for name, answer in project.state.answers.items() if not asked or name != asked[0]}
+def _for_new_rows(state: ProjectState) -> dict[str, Any]:
+    """The answers and the shelf, without what was confirmed of the old rows for any job, so that it is asked again."""
+    asked = {kind.wording.confirm[0] for kind in JOBS.values() if kind.wording.confirm}
+
+    def unasked(answers: dict[str, Any]) -> dict[str, Any]:
+        return {name: answer for name, answer in answers.items() if name not in asked}
+
+    return {"answers": unasked(state.answers), "shelf": {key: unasked(own) for key, own in state.shelf.items()}}
 
 
 def add_rows(
@@ -123,9 +118,12 @@ def add_rows(
     like = Settled.by(old)
     reading = read_content(content, name, None, options or ReadOptions(encoding=source.options.encoding), like=like)
     new = _aligned(conformed_table(reading.table, like), old, name, project.blank_problem.vocabulary.target)
-    known = open_ledger(store, new, CommonSettings(), includes_earlier).recognise()
-    if known.question:
-        return replace(known.question, text=f"Does {quoted(name)} include rows that are in the table already?")
+    ledger = open_ledger(store, new, CommonSettings())
+    if includes_earlier is not None:
+        ledger.answer_for_now(includes_earlier)
+    known = ledger.recognise()
+    if known.question or (includes_earlier is None and ledger.open_answer()):
+        return Question(f"Does {quoted(name)} include rows that are in the table already?")
     used = int(np.count_nonzero(~known.fresh))
     if used and (used == len(new) or used < (~open_ledger(store, old, CommonSettings()).recognise().fresh).sum()):
         raise InputError(
@@ -141,7 +139,7 @@ def add_rows(
     with store.transaction():
         open_ledger(store, table, project.state.choices, includes_earlier=True)
         grown = replace(source, key=key, sheets=(), first_lines=(), notes=(*source.notes, *reading.notes, note))
-        project.set_table(table, grown, answers=_answers_for_new_rows(project))
+        project.set_table(table, grown, **_for_new_rows(project.state))
     return None
 
 
@@ -189,9 +187,7 @@ def _draw(project: Project, name: str, sample: int, **changes: object) -> None:
 
 def _name(project: Project, name: str) -> None:
     """Names a project after its table, unless the user has named it."""
-    if project.name == NEW_NAME:
-        taken = {saved.name for saved in project.store.projects()}
-        project.store.rename(
-            project.id, next(new for n in count(1) if (new := f"{name} ({n})" if n > 1 else name) not in taken)
-        )
-        project.sync()
+    if re.fullmatch(rf"{NEW_NAME}( \(\d+\))?", project.name):
+        with project.changing(None):
+            project.name = project.store.free_name(name)
+            project.store.rename(project.id, project.name)

@@ -1,8 +1,9 @@
 """The user's work as plain data, and the versioned document in which it is saved."""
 
+import re
 import uuid
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 import msgspec
 
@@ -14,7 +15,6 @@ from seldonian_core.qsa.settings import CommonSettings, Rule
 
 VERSION = 2
 Role = Literal["input", "group", "identifier", "unused"]
-_Part = TypeVar("_Part", "ProjectState", CommonSettings)
 
 
 @dataclass(frozen=True)
@@ -56,22 +56,33 @@ class Source:
 class HandLabels:
     """A random sample of the table's rows (or units), and the user's marks on it.
 
-    `marks` gives, for each label column, whether the row at a place in the table is undesirable.
+    `marks` gives, for each label column, whether the row at a place in the table is undesirable. `sample`
+    has the places of the sample's rows, where they no longer follow from the seed and the share.
     """
 
     seed: int
     share: float
     unit: str | None = None
     marks: dict[str, dict[int, bool]] = field(default_factory=dict)
+    sample: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The user's verdict on one prediction for a row. The first release did not save the prediction."""
+
+    bad: bool
+    prediction: str | float | None = None
+    actual: str | float | None = None
 
 
 @dataclass(frozen=True)
 class ProjectState:
     """`choices` has every setting but the rules and the added columns. `roles` has the user's corrections.
 
-    `draft` is the rule being edited. `labels` is by the source's key, so that another file does not erase them.
-    `current_model` is the hash of the saved model that gives today's predictions. `answers` is for whatever else
-    the app has asked, as JSON values.
+    `draft` is the rule being edited, and `forms` has whatever else is half made. `labels` and `marks` are by
+    `judged_key`. `shelf` has the settings that do not apply at present. `current_model` is the hash of the saved model
+    that gives today's predictions. `answers` is for whatever else the app has asked, as JSON values.
     """
 
     source: Source | None = None
@@ -82,6 +93,14 @@ class ProjectState:
     answers: dict[str, Any] = field(default_factory=dict)
     labels: dict[str, HandLabels] = field(default_factory=dict)
     current_model: str | None = None
+    marks: dict[str, dict[int, Mark]] = field(default_factory=dict)
+    shelf: dict[str, dict[str, Any]] = field(default_factory=dict)
+    forms: dict[str, Any] = field(default_factory=dict)
+
+
+def judged_key(source_key: str, outcome: str | None) -> str:
+    """Labels and marks are about the rows of one table, and the predictions of one outcome."""
+    return f"{source_key}\n{outcome or ''}"
 
 
 def to_document(state: ProjectState) -> dict[str, Any]:
@@ -95,22 +114,21 @@ def from_document(document: Any) -> ProjectState:
     try:
         if version in range(1, VERSION + 1):
             state = msgspec.convert(document, ProjectState, str_keys=True)
-            return replace(state, choices=read_settings(document["choices"]))
+            state = replace(state, choices=read_settings(document["choices"]))
+            return _upgraded(state) if version == 1 else state
     except (ValueError, OverflowError, KeyError):
         pass
     raise InputError("This project's saved settings are damaged. Open another project, or start a new one.")
 
 
-def merged(base: _Part, ours: _Part, theirs: _Part) -> _Part | None:
-    """Both sets of changes to `base`, or None where they change the same thing differently."""
-    if not type(base) is type(ours) is type(theirs):
-        return None
-    changes = {}
-    for name in (part.name for part in fields(base)):
-        before, mine, other = (getattr(version, name) for version in (base, ours, theirs))
-        if mine in (before, other):
-            continue
-        if other != before and (name != "choices" or (mine := merged(before, mine, other)) is None):
-            return None
-        changes[name] = mine
-    return replace(theirs, **changes)
+def _upgraded(state: ProjectState) -> ProjectState:
+    """The first release kept labels by table alone, and marks among the answers."""
+    answers, marks = {}, {}
+    for name, answer in state.answers.items():
+        if found := re.fullmatch(r"examples of (.*) in (\S+)", name, re.DOTALL):
+            verdicts = msgspec.convert(answer, dict[int, bool], str_keys=True)
+            marks[judged_key(found[2], found[1])] = {place: Mark(bad) for place, bad in verdicts.items()}
+        else:
+            answers[name] = answer
+    labels = {judged_key(key, state.choices.outcome): own for key, own in state.labels.items()}
+    return replace(state, answers=answers, labels=labels, marks=marks)

@@ -13,6 +13,7 @@ import weakref
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,12 +22,19 @@ import pandas as pd
 from seldonian_core.data.columns import prepare
 from seldonian_core.errors import InputError
 from seldonian_core.ledger.database import Conflict, Database
-from seldonian_core.ledger.home import FILES, remove_stray_copies
+from seldonian_core.ledger.home import FILES, remove_stray_copies, sync, sync_folder
 from seldonian_core.ledger.records import Records
 
-__all__ = ["Conflict", "SavedProject", "SavedRun", "Store"]
+__all__ = ["Conflict", "SavedProject", "SavedRun", "Stale", "Store"]
 
 Document = dict[str, Any]
+
+
+class Stale(Conflict):
+    """A change was made to a version of a project that is no longer its latest."""
+
+    def __init__(self) -> None:
+        super().__init__("This project was changed in another tab, so nothing was done. It is now up to date here.")
 
 
 @dataclass(frozen=True)
@@ -85,12 +93,34 @@ class Store(Database):
         """Replaces the document that was loaded as `revision`, and gives the new revision."""
         with self.transaction() as connection:
             if self.load(project).revision != revision:
-                raise Conflict("This project was changed in another tab. Load those changes, or save yours as a copy.")
+                raise Stale
             connection.execute(
                 "UPDATE projects SET document = ?, revision = ?, changed = ? WHERE id = ?",
                 (json.dumps(document), revision + 1, time.time(), project),
             )
         return revision + 1
+
+    def touch(self, project: str) -> None:
+        """Makes this the project that the app opens when its address names none."""
+        with self.transaction() as connection:
+            connection.execute("UPDATE projects SET changed = ? WHERE id = ?", (time.time(), project))
+
+    def free_name(self, name: str) -> str:
+        """This name, with a number if a project has it already."""
+        taken = {saved.name for saved in self.projects()}
+        return next(new for n in count(1) if (new := f"{name} ({n})" if n > 1 else name) not in taken)
+
+    def note(self, project: str, name: str, value: Any) -> None:
+        """Keeps what the app has observed. It is no part of the user's work, so it is not undone or exported."""
+        if self.noted(project, name) != value:
+            with self.transaction() as connection:
+                self.load(project)
+                connection.execute("REPLACE INTO notes VALUES (?, ?, ?)", (project, name, json.dumps(value)))
+
+    def noted(self, project: str, name: str) -> Any:
+        with self.transaction(write=False) as connection:
+            found = connection.execute("SELECT value FROM notes WHERE project = ? AND name = ?", (project, name))
+            return json.loads((found.fetchone() or ["null"])[0])
 
     def rename(self, project: str, name: str) -> None:
         with self.transaction() as connection:
@@ -101,7 +131,10 @@ class Store(Database):
         with self.transaction() as connection:
             copy = self.create(name, self.load(project).document)
             pair = (copy.id, project)
-            connection.execute("INSERT INTO files SELECT ?, slot, digest FROM files WHERE project = ?", pair)
+            connection.execute(
+                "INSERT INTO files SELECT ?, slot, digest FROM files WHERE project = ? AND slot NOT LIKE '%/%'", pair
+            )
+            connection.execute("INSERT INTO notes SELECT ?, name, value FROM notes WHERE project = ?", pair)
             connection.execute(
                 "INSERT INTO runs SELECT NULL, ?, document, created FROM runs WHERE project = ? ORDER BY id", pair
             )
@@ -124,10 +157,10 @@ class Store(Database):
             row = (project, json.dumps(document), created or time.time())
             return cast(int, connection.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?)", row).lastrowid)
 
-    def runs(self, project: str) -> list[SavedRun]:
-        """The project's runs, oldest first."""
+    def runs(self, project: str, after: int = 0) -> list[SavedRun]:
+        """The project's runs, re-checks and experiments with an id above `after`, oldest first."""
         with self.transaction(write=False) as connection:
-            rows = connection.execute("SELECT * FROM runs WHERE project = ? ORDER BY id", (project,))
+            rows = connection.execute("SELECT * FROM runs WHERE project = ? AND id > ? ORDER BY id", (project, after))
             return [SavedRun(run, json.loads(document), created) for run, _, document, created in rows]
 
     def put_file(self, project: str, slot: str, content: bytes) -> None:
@@ -149,6 +182,12 @@ class Store(Database):
         if hashlib.sha256(content).hexdigest() != found[0]:
             raise InputError("The saved copy of this project's table is damaged or missing. Upload the file again.")
         return content
+
+    def copy_file(self, project: str, slot: str, to: str) -> None:
+        """Gives a file a second name, which takes no room."""
+        with self.transaction() as connection:
+            query = "REPLACE INTO files SELECT project, ?, digest FROM files WHERE project = ? AND slot = ?"
+            connection.execute(query, (to, project, slot))
 
     def drop_file(self, project: str, slot: str) -> None:
         with self.transaction() as connection:
@@ -172,8 +211,10 @@ class Store(Database):
         with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         Path(file.name).replace(self._folder / digest)
+        for folder in (self._folder, self.home):
+            sync_folder(folder)
 
     def _read(self, digest: str) -> bytes:
         path = self._folder / digest

@@ -54,7 +54,7 @@ class Workflow:
     """One table under one set of settings, as the record stands now. Make a new one after each test.
 
     With a `project`, each result is saved as one of its runs. With `exploring`, only a repeat can be certified.
-    `amend` adds to a result before it is saved.
+    `amend` adds to a result before it is saved, and `tags` to its document.
     """
 
     def __init__(
@@ -71,6 +71,7 @@ class Workflow:
         self.ledger, self.table, self.settings, self.project = ledger, table, settings, project
         self.functions, self.preprocessor, self.exploring = functions, preprocessor, exploring
         self.amend, self._known = amend, ledger.recognise()
+        self.tags: dict[str, Any] = {}
 
     @property
     def question(self) -> Question | None:
@@ -249,7 +250,7 @@ class Workflow:
         else:
             attempts = [*attempts, attempt]
         result = self.amend(with_attempts(result, describe_attempts(attempts)))
-        run, mask = self.project and run_document(result, self.key), split.mask(split.safety)
+        run, mask = self.project and run_document(result, self.key) | self.tags, split.mask(split.safety)
         with self.ledger.store.transaction():
             if kind in ("fresh", "retest"):
                 self.ledger.spend(mask if kind == "fresh" else mask & self._known.fresh, attempt)
@@ -271,10 +272,12 @@ class Workflow:
         if self.project is None or self.settings.added or self.functions:
             return None  # labels and functions can change without changing the key
         documents = (run.document for run in self._store.runs(self.project))
-        results = (read_run(document) for document in documents if document.get("key") == self.key)
+        results = (
+            read_run(document) for document in documents if document.get("key") == self.key and "findings" in document
+        )
         found = next((result for result in results if result.status != "exploratory"), None)
         if found is not None:
             named = zip(found.rules, self.problem.constraints, strict=True)
             found = replace(found, rules=tuple(replace(rule, name=constraint.name) for rule, constraint in named))
-            self._store.add_run(self.project, run_document(found, self.key))
+            self._store.add_run(self.project, run_document(found, self.key) | self.tags)
         return found

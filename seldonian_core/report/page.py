@@ -3,6 +3,7 @@
 import hashlib
 import math
 import platform
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib import metadata
 
@@ -25,11 +26,13 @@ _WIDTH = 820
 _LIBRARIES = ("seldonian-studio", "numpy", "scipy", "pandas")
 
 
-def report_html(result: Result) -> str:
+def report_html(result: Result, rechecks: Sequence[tuple[str, Result]] = ()) -> str:
+    """`rechecks` are those of its model, each with its date."""
     return _render(
         "report.html",
         result,
         key=KEY,
+        rechecks=rechecks,
         chances=_chances(result),
         variables=[_variables(rule.trace.root) for rule in result.rules],
         policy=_policy(result),

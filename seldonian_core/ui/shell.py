@@ -11,8 +11,9 @@ import streamlit as st
 from seldonian_core.errors import InputError, UnseenValuesWarning
 from seldonian_core.project.project import Project
 from seldonian_core.project.questions import open_question
-from seldonian_core.ui.state import catch_up, current_project
-from seldonian_core.ui.widgets.controls import button, end_run
+from seldonian_core.project.store import Stale
+from seldonian_core.ui.state import catch_up, current_project, notices, page_is_drawn
+from seldonian_core.ui.widgets.controls import button, end_run, has_acted, refresh, start_afresh
 from seldonian_core.ui.widgets.text import inform, messages, plain, warn
 
 _PACKAGE = Path(__file__).parents[1]
@@ -51,32 +52,70 @@ def run_app() -> None:
     page = st.navigation(pages, position="top")
     st.logo(str(ASSETS / "icon.svg"), size="large")
     st.html(ASSETS / "style.css")
+    with st.container(key="scripts"):
+        st.html(f"<script>{(ASSETS / 'clicks.js').read_text()}</script>", unsafe_allow_javascript=True)
     try:
         with messages():
-            project = catch_up()
-            with st.container(key="project-line", gap="small"):
-                if project.state.source:
-                    st.caption(f":material/folder_open: {plain(project.name)} · saved as you work")
-                while project.notices:
-                    warn(project.notices.pop(0))
+            project = catch_up(same_page=st.session_state.get("page") == page.title)
+            st.session_state["page"], revision = page.title, project.revision
+            with st.container(gap="small"):
+                _project_line(project)
             page.run()
-        end_run()
+            if project.revision != revision and has_acted():
+                refresh()  # the top of the page was drawn before the change
+        page_is_drawn()
+    except Stale as refusal:
+        notices()[str(refusal)] = None
+        st.session_state["page"] = None
+        start_afresh()
+        refresh()
     except Exception:
         # Streamlit's own message would send the user to a hosting service that is not involved.
         logging.getLogger(__name__).exception("A page failed")
         st.exception(RuntimeError(_FAULT))
 
 
+def _project_line(project: Project) -> None:
+    changes = {redo: project.versions.next_change(redo) for redo in (False, True)}
+    if project.state.source or any(changes.values()):
+        with st.container(key="project-line", horizontal=True, vertical_alignment="center"):
+            st.caption(f":material/folder_open: {plain(project.name)} · saved as you work", width="stretch")
+            # Undo comes last, so that it stays under the mouse when Redo appears.
+            for redo, word in ((True, "Redo"), (False, "Undo")):
+                if redo and not changes[redo]:
+                    continue
+                hint = changes[redo] and f"{word} the change to {changes[redo]}"
+                if button(word, icon=f":material/{word.lower()}:", type="tertiary", help=hint, disabled=not hint):
+                    project.undo(redo)
+                    refresh()
+    for notice in list(notices()):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            warn(notice)
+            if button("Got it", notice):
+                del notices()[notice]
+                refresh()
+
+
 def go_to(step: Step) -> NoReturn:
     end_run()
     st.session_state[_GOING_TO] = step
-    st.switch_page(step.script)
+    _switch(step)
+
+
+def _switch(step: Step) -> NoReturn:
+    st.switch_page(step.script, query_params={"project": current_project().id})
+
+
+def end_page() -> NoReturn:
+    page_is_drawn()
+    st.stop()
 
 
 def next_step_link(step: Step, label: str | None = None, *, primary: bool = True, disabled: bool = False) -> None:
     label = label or f"Next: {step.title}"
     if button(
         label,
+        f"to-{step.name}",
         type="primary" if primary else "secondary",
         icon=":material/arrow_forward:",
         icon_position="right",
@@ -112,13 +151,12 @@ def require_step(step: Step) -> Project:
     """The first line of every page. It gives the project, or else says what to do first and ends the page."""
     # A request that the browser sent from the old page, such as a poll for progress, can overtake a switch.
     if (wanted := st.session_state.pop(_GOING_TO, step)) is not step:
-        st.switch_page(wanted.script)
+        _switch(wanted)
     project = current_project()
     if waiting := unfinished(project, step):
         earlier, what = waiting
         st.title(step.title)
         inform(what)
         next_step_link(earlier, f"Go to {earlier.title}")
-        end_run()
-        st.stop()
+        end_page()
     return project

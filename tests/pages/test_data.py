@@ -31,11 +31,12 @@ def test_an_audit_of_scores_says_what_happens_at_the_threshold(audit):
     tab.sees("A score of exactly 0.6 is selected").click("Next: Rules").sees("What must the model not do?")
 
 
-def test_an_answer_that_another_job_dropped_is_asked_for_again(audit):
+def test_an_answer_for_one_job_is_kept_and_not_given_to_another(audit):
     question = "Was the audited model built or tuned on these rows?"
-    tab = audit().set(question, "Yes, or I am not sure").pick("Train a model").pick("Audit an existing model")
-    assert tab.widget(question, "button_group").value is None
-    tab.sees("Answer this first: Was the audited model built from these rows?")
+    tab = audit().set(question, "Yes, or I am not sure").pick("Find a cut-off for my own score")
+    assert tab.widget("Was the score built or tuned on these rows?", "button_group").value is None
+    assert tab.pick("Audit an existing model").widget(question, "button_group").value == "Yes, or I am not sure"
+    assert tab.project.settings.fitted_here
 
 
 def test_an_input_of_training_is_not_shown_as_one_of_a_policy(loaded, log):

@@ -72,4 +72,4 @@ def test_a_change_that_costs_safety_rows_is_asked_about_and_can_be_undone(loaded
     )
     tab.go("Data").set("Rows that belong together share a", "ward").sees("of the 1,300 safety rows")
     assert "First answer a question" in tab.go("Train").text
-    tab.go("Data").click("Undo the change").go("Train").sees("The 1,300 safety rows")
+    tab.go("Data").click("Undo").go("Train").sees("The 1,300 safety rows")

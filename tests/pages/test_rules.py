@@ -8,7 +8,7 @@ def test_a_template_takes_a_limit_and_becomes_a_rule(example):
 
 def test_a_mistyped_column_is_named_and_can_be_put_right(training):
     tab = training().go("Rules").pick("Build or type a rule").set(FORMULA, "gap(PR, colour) <= 0.1")
-    assert tab.sees('The table has no column "colour"').widget("Add this rule", "button").disabled
+    assert not tab.sees('The table has no column "colour"').click("Add this rule").sees("not saved").project.state.rules
     tab.set("Formula", "gap(PR, g) <= 0.1").click("Add this rule").sees("95% confidence · gap(PR, g) <= 0.1")
     assert not tab.app.error
 
@@ -16,7 +16,7 @@ def test_a_mistyped_column_is_named_and_can_be_put_right(training):
 def test_a_removed_rule_can_be_brought_back(training):
     tab = training("ACC >= 0.7").go("Rules").click("Remove")
     assert "ACC >= 0.7" not in tab.text
-    tab.click("Bring back the rule that I removed").sees("ACC >= 0.7")
+    tab.click("Undo").sees("ACC >= 0.7")
 
 
 def test_training_waits_for_a_rule_that_is_switched_on(training):

@@ -1,3 +1,5 @@
+import hashlib
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +13,9 @@ from seldonian_core.project import questions
 from seldonian_core.project.hand_labels import SAMPLE_COLUMN, hand_labelled_rule, label_column
 from seldonian_core.project.project import CURRENT_COLUMN, Project
 from seldonian_core.project.rows import candidate_index, ledger_of, workflow_of
-from seldonian_core.project.sources import draw_new_sample, load_example, load_file
-from seldonian_core.project.state import Entry, HandLabels, from_document
-from seldonian_core.project.store import Store
+from seldonian_core.project.sources import draw_new_sample, load_example, load_file, set_type
+from seldonian_core.project.state import Entry, HandLabels, Mark, from_document, to_document
+from seldonian_core.project.store import Stale, Store
 
 
 def people(rows=2_000, seed=0):
@@ -62,26 +64,114 @@ def test_the_key_follows_what_is_run():
     assert len(keys) == 4
 
 
-def test_two_tabs_keep_both_changes_when_they_are_apart():
+def test_a_change_to_an_old_version_is_refused_whole():
     one = opened()
     two = other_tab(one)
     one.choose(model="linear")
-    two.choose(select=0.2)
-    saved = other_tab(one).state.choices
-    assert (saved.model, saved.select, two.id) == ("linear", 0.2, one.id)
-    assert two.notices
+    for change in (lambda: two.choose(select=0.2), two.undo, lambda: load_file(two, b"a,b\n1,2\n", "other.csv")):
+        with pytest.raises(Stale):
+            change()
+    saved = other_tab(one)
+    assert (saved.state, len(saved.table), len(Store().projects())) == (one.state, 2_000, 1)
+    assert two.sync() and two.choose(select=0.2)
 
 
-def test_two_tabs_that_change_the_same_thing_lose_neither():
-    one = opened()
-    two = other_tab(one)
-    assert len(two.table) == 2_000
-    load_file(one, people(50).to_csv(index=False).encode(), "other.csv")
-    one.put_rule(Entry("PR <= 0.1"))
-    two.put_rule(Entry("PR <= 0.2"))
-    saved = [other_tab(tab) for tab in (one, two)]
-    assert [(len(tab.table), tab.state.rules[0].text) for tab in saved] == [(50, "PR <= 0.1"), (2_000, "PR <= 0.2")]
-    assert "copy" in two.notices[0]
+def test_every_change_is_undone_and_redone_after_a_restart():
+    project = opened()
+    changes = [
+        lambda: project.put_rule(Entry("PR <= 0.5")),
+        lambda: project.rename("Mine"),
+        lambda: project.set_labels(HandLabels(5, 0.5, None, {"bad": {3: True}})),
+        lambda: load_file(project, people(50, 1).drop(columns="y").to_csv(index=False).encode(), "other.csv"),
+    ]
+
+    def seen():
+        again = other_tab(project)
+        return again.name, again.state, again.table.to_csv()
+
+    versions = [seen()] + [(change(), seen())[1] for change in changes]
+    for expected in versions[-2::-1]:
+        other_tab(project).undo()
+        assert seen() == expected
+    for expected in versions[1:]:
+        other_tab(project).undo(redo=True)
+        assert seen() == expected
+
+
+def test_undo_frees_no_row_and_gives_no_second_certificate():
+    project = opened()
+    project.put_rule(Entry("ACC >= 0.6"))
+    assert workflow_of(project).certify().passed
+    while project.versions.next_change(undone=False):
+        project.undo()
+    assert project.state.source is None
+    load_file(project, people().to_csv(index=False).encode(), "people.csv")
+    project.choose(target="y")
+    project.put_rule(Entry("ACC >= 0.55"))
+    assert not ledger_of(project).recognise().fresh.any()
+    assert workflow_of(project).certify().status == "exploratory"
+
+
+def test_a_replaced_table_leaves_the_disk_with_its_last_version(monkeypatch):
+    monkeypatch.setattr("seldonian_core.project.versions.MOST_VERSIONS", 2)
+    project = opened()
+    load_file(project, people(50).to_csv(index=False).encode(), "other.csv")
+    files = project.store.home / "project-files"
+    assert len(list(files.iterdir())) == 4
+    project.choose(select=0.1), project.choose(select=0.2)
+    assert len(list(files.iterdir())) == 2
+
+
+def test_a_save_reaches_the_drive_on_macos(monkeypatch):
+    fcntl, synced = pytest.importorskip("fcntl"), []
+    project = opened()
+    with project.store.transaction() as connection:
+        assert connection.execute("PRAGMA fullfsync").fetchone() == (1,)
+    monkeypatch.setattr("sys.platform", "darwin")
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda handle, command: synced.append((os.fstat(handle).st_ino, command)))
+    project.store.put_file(project.id, "more", b"a")
+    file = project.store.home / "project-files" / hashlib.sha256(b"a").hexdigest()
+    assert synced[:2] == [(file.stat().st_ino, 51), (file.parent.stat().st_ino, 51)]
+
+
+def test_labels_follow_their_rows_past_an_unrelated_table_and_the_sample_stays_random():
+    project, longer = opened(), pd.concat([people(), people(6_000, 1)]).sample(frac=1, random_state=0)
+    project.set_labels(HandLabels(5, 0.25, None, {"bad": {3: True, 10: False}}))
+    sampled = set(project.table.query(f"`{SAMPLE_COLUMN}` > 0")[["x", "z"]].itertuples(index=False))
+    load_file(project, people(300, 2).to_csv(index=False).encode(), "unrelated.csv")
+    assert project.labels is None
+    load_file(project, longer.assign(more=1).to_csv(index=False).encode(), "longer.csv")
+    table = project.table.set_index(["x", "z"])
+    old = table.index.isin(people().set_index(["x", "z"]).index)
+    assert table["bad"].dropna().to_dict() == {
+        tuple(people().loc[at, ["x", "z"]]): bad for at, bad in ((3, 1), (10, 0))
+    }
+    assert set(table.index[old & (table[SAMPLE_COLUMN] > 0)]) == sampled
+    assert table[SAMPLE_COLUMN][~old].mean() == pytest.approx(0.25, abs=0.03)
+
+
+def test_marks_of_the_first_release_are_kept():
+    document = to_document(opened().state) | {"version": 1}
+    document["answers"] = {f"examples of y in {document['source']['key']}": {"3": True}}
+    assert Project(Store(), Store().create("old", document)).marks == {3: Mark(True)}
+
+
+def test_goals_wait_for_their_target_and_ranges_for_their_type():
+    project = opened()
+    project.choose(costs={"fp": 1.0, "fn": 3.0}, positive="no", ranges={"z": (0.0, 1.0)})
+    chosen = project.state.choices
+    project.choose(target="x")
+    assert (project.settings.costs, project.settings.positive) == (None, None)
+    project.choose(target="y")
+    project.choose(review=True)
+    assert project.settings.costs is None
+    project.choose(review=False)
+    assert project.state.choices == chosen
+    set_type(project, "z", "category")
+    assert not project.settings.ranges
+    set_type(project, "z", "number")
+    assert project.settings.ranges == chosen.ranges
 
 
 def test_a_corrected_role_leaves_a_grouped_column_out_all_the_same():

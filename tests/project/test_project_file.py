@@ -17,7 +17,7 @@ from seldonian_core.project.project_file import export_project, import_project
 from seldonian_core.project.rows import ledger_of, workflow_of
 from seldonian_core.project.runs import result_json
 from seldonian_core.project.sources import load_example, load_file
-from seldonian_core.project.state import Entry, HandLabels
+from seldonian_core.project.state import Entry, HandLabels, Mark
 from seldonian_core.project.store import Store
 
 
@@ -65,7 +65,7 @@ def test_without_data_no_cell_leaves_and_the_record_can_be_passed_on(tmp_path):
     project, table = loans(Store()), cases()
     project.set_current_model(sc.train(table, "y", "MSE <= 3").model.to_json().encode())
     project.set_labels(HandLabels(1, 0.5, marks={"marked": {3: True}}))
-    project.answer("examples of y in here", {"3": True})
+    project.set_marks({3: Mark(True, "yes", "no")})
     assert workflow_of(project).certify().passed
 
     def cells_in(content):

@@ -16,11 +16,12 @@ from seldonian_core.jobs.audit.settings import AuditSettings
 from seldonian_core.jobs.catalogue import read_settings
 from seldonian_core.jobs.outcome_settings import PredictorSettings
 from seldonian_core.jobs.outcomes import answer_columns
+from seldonian_core.jobs.policy.settings import PolicyCheckSettings
 from seldonian_core.models.model import Model, Predictor
 from seldonian_core.models.scoring import surprise_notes
 from seldonian_core.qsa.comparison import DRIFTED
 from seldonian_core.qsa.results import Result
-from seldonian_core.qsa.settings import Rule
+from seldonian_core.qsa.settings import CommonSettings, Rule
 
 _BEYOND_CHANCE = 3.0
 
@@ -55,12 +56,32 @@ def recheck_columns(model: Model) -> Settled:
     return Settled({**model.settled.columns, **own}, msgspec.structs.replace(habits, text=text))
 
 
-def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, AuditSettings]:
+def compared_with_a_model(model: Model) -> bool:
+    """Whether its rules need today's predictions, and those came from another model and not from a column."""
+    old = certified_settings(model)
+    compares = any(
+        "current" in text.casefold() for text in (*(rule.text for rule in old.rules), *old.formulas.values())
+    )
+    return compares and old.get("current") in old.added
+
+
+def _as_check(policy: Model, table: pd.DataFrame) -> PolicyCheckSettings:
+    old, present = certified_settings(policy), set(map(text_key, table.columns))
+    same = fingerprint(row_hashes(prepare(retyped(table, old.types)))) == policy.certificate.get("table")
+    time = old.time if old.time and text_key(old.time) in present else None
+    own = {"added": (), "time": time, "tries": 1, "seed": None, "share": None, "estimator": "per_decision"}
+    return PolicyCheckSettings(**old.values | own, policy=replace(policy, certificate={}).to_json(), fitted_here=same)
+
+
+def as_audit(
+    model: Model, table: pd.DataFrame, current: Predictor | None = None
+) -> tuple[pd.DataFrame, CommonSettings]:
     """The table with the model's answers added, and the settings of their audit."""
     if not isinstance(model, Model):
         raise InputError(f"Give a certified model, from a result or from load_model, not {quoted(model)}.")
     if not isinstance(model, Predictor):
-        raise InputError("Only a model that predicts can be re-checked. For a policy, train again on the newer log.")
+        return prepare(table), _as_check(model, prepare(table))
+    todays = None if current is None else current.predict(table)
     old, answers, table = certified_settings(model), model.predict(table), prepare(table)
     present = set(map(text_key, table.columns))
     if missing := [
@@ -74,6 +95,14 @@ def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, AuditSett
         return name if name and text_key(name) in present else None
 
     column = unique_names([*table.columns, "model's prediction"])[-1]
+    added, today = {column: answers}, _current_if_present(old.current, table)
+    if todays is not None:
+        added[today := unique_names([*table.columns, "current model's prediction"])[-1]] = todays
+    elif today is None and compared_with_a_model(model):
+        raise InputError(
+            "This model's rules compare it with another model. Give that model too, or its answers in a column "
+            f"called {quoted(old.current)}."
+        )
     types = {name: kind for name, kind in old.types.items() if if_present(name)}
     target, costs = model.target, old.costs or {}
     settings = AuditSettings(
@@ -83,13 +112,13 @@ def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, AuditSett
         ranges={name: span for name, span in old.ranges.items() if if_present(name) or name not in (old.inputs or ())},
         types=types,
         formulas=old.formulas,
-        added=(column,),
+        added=tuple(added),
         unit=old.unit,
         weight=old.weight,
         time=if_present(old.time),
         target=old.target,
         positive=target.labels[-1] if len(target.labels) == 2 and not target.threshold else None,
-        current=_current_if_present(old.current, table),
+        current=today,
         objective=old.objective,
         costs=old.costs if all(if_present(cost) for cost in costs.values() if isinstance(cost, str)) else None,
         cap=old.cap,
@@ -98,7 +127,7 @@ def as_audit(model: Model, table: pd.DataFrame) -> tuple[pd.DataFrame, AuditSett
         prediction=column,
         fitted_here=fingerprint(row_hashes(prepare(retyped(table, types)))) == model.certificate.get("table"),
     )
-    return prepare(table.assign(**{column: answers})), settings
+    return prepare(table.assign(**added)), settings
 
 
 def _current_if_present(typed: str | None, table: pd.DataFrame) -> str | None:

@@ -94,7 +94,9 @@ class Audit(Outcomes, FixedTask):
             rules = []
             for constraint in asked.constraints:
                 rule = rule_result(asked, constraint, trace_rule(constraint, bound(constraint)))
-                rules.append(replace(rule, lower=None if rule.passed else _lower(asked, constraint, data, behaviour)))
+                rules.append(
+                    replace(rule, lower=None if rule.passed else lower_end(asked, constraint, data, behaviour))
+                )
             own = contender(asked, data, "model", "The audited model", behaviour)
             return replace(
                 findings_for(asked, splitter, split, tuple(rules), block),
@@ -113,7 +115,7 @@ def _answers_as_target(table: pd.DataFrame, column: str, settings: AuditSettings
     return choose_target(decided(table, column)[0] if settings.review else table, column, settings.positive)
 
 
-def _lower(problem: Problem, constraint: Constraint, data: EvaluationData, behaviour: np.ndarray) -> float:
+def lower_end(problem: Problem, constraint: Constraint, data: EvaluationData, behaviour: np.ndarray) -> float:
     """Any rule and any branch might be called broken, so they share delta. Empty cells now count for the model."""
     opposite = Constraint(
         constraint.statement, constraint.vocabulary, constraint.delta / len(problem.constraints), wanted=Sides.LOWER

@@ -1,8 +1,9 @@
 """What the user may say about a log of decisions."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from seldonian_core.jobs.audit.wording import WORDING as AUDIT_WORDING
 from seldonian_core.qsa.settings import LearningSettings, Wording, setting
 
 if TYPE_CHECKING:
@@ -57,3 +58,24 @@ class PolicySettings(LearningSettings):
 
     def facts(self) -> list[str]:
         return [f"The policy reads: {', '.join(self.inputs or ()) or 'no column'}."]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicyCheckSettings(PolicySettings):
+    """The re-check of a certified policy on a newer log, which is an audit: it learns nothing."""
+
+    wording = replace(AUDIT_WORDING, noun="policy", subject="this policy", case="episode", confirm=None)
+    learns = False
+
+    job: str = field(default="policy check", init=False)
+    policy: str = setting("", "The policy's file", public=False)
+    fitted_here: bool = setting(False, "The policy was learnt from this log", public=False)
+
+    def task_for(self, table: "pd.DataFrame", preprocessor: "Preprocessor | None") -> "Task":
+        from seldonian_core.jobs.policy.check import PolicyCheck
+
+        return PolicyCheck(table, self)
+
+    @property
+    def no_certificate(self) -> str:
+        return "the policy was learnt from these rows" * self.fitted_here

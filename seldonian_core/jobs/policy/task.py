@@ -198,14 +198,18 @@ class PolicyLearning(Task):
 
     def data(self, rows: Rows, family: Family | None = None) -> LogData:
         assert isinstance(family, Policies)
-        design = family.features.of(self.table.take(rows.index))
+        return self.log_data(rows, family.features, family.trivial)
+
+    def log_data(self, rows: Rows, features: Features, logging: np.ndarray) -> LogData:
+        """`logging` has the weights that imitate the logging policy."""
+        design = features.of(self.table.take(rows.index))
         episodes = None if self.episode is None else self._episode_codes[rows.index]
         counted = self.states
         log = Log(
             np.arange(len(rows)) if episodes is None else unit_starts(episodes),
             self.taken[rows.index].astype(np.intp),
             self.logged[rows.index],
-            self.actions.chances(family.trivial @ design),
+            self.actions.chances(logging @ design),
             design,
             self.actions.basis,
             None if counted is None else counted.codes[rows.index].astype(np.intp),

@@ -12,7 +12,7 @@ from seldonian_core.jobs.objectives import COST, OBJECTIVES, objectives_for
 from seldonian_core.jobs.outcomes import Outcomes
 from seldonian_core.models.kinds import LINEAR, MODEL_KINDS
 from seldonian_core.project.project import Project
-from seldonian_core.ui.widgets.controls import line, number, percent, pick, refresh, tick
+from seldonian_core.ui.widgets.controls import button, including, line, number, percent, pick, refresh, tick
 from seldonian_core.ui.widgets.text import caption, messages
 
 _MODELS = {"auto": "Automatic: the simple one, unless another does clearly better"}
@@ -52,7 +52,7 @@ def aim_form(project: Project, key: str, ask: bool = False) -> None:
         if costs["fp"] == costs["fn"]:
             st.caption("Equal costs are the same as making the fewest mistakes. Raise the cost of the worse one.")
     elif aim == LEAST_REVIEW:
-        changes = {"costs": None, "objective": None, **_with_review(project)}
+        changes = {"costs": None, "objective": None, "review": True}
     elif aim == _OWN:
         changes["objective"] = _own_goal(project, typed if shown == _OWN and typed not in aims else None, key)
     answers = project.state.answers | ({"rare": old.outcome} if ask else {})
@@ -66,13 +66,6 @@ def _usual_goal(project: Project) -> str | None:
         if isinstance(task := project.problem.task, Outcomes):
             return task.usual_goal(project.problem.constraints)
     return None
-
-
-def _with_review(project: Project) -> dict[str, Any]:
-    """Review, without the settings that cannot go with it."""
-    choices = project.state.choices
-    clashing = {"costs": None, "select": None, "randomised": False, "objective": None}
-    return {"review": True} | {name: value for name, value in clashing.items() if choices.uses(name)}
 
 
 def _own_goal(project: Project, old: str | None, key: str) -> str | None:
@@ -100,7 +93,7 @@ def goal_suggestion(project: Project) -> None:
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         st.markdown(f"**{_QUESTION}** {_WHY[goal]}", width="stretch")
         for words, objective in ((PLAIN_GOALS[goal], goal), (OBJECTIVES["accuracy"].words, None)):
-            if st.button(words):
+            if button(words):
                 answers = project.state.answers | {"goal asked": True}
                 project.update(choices=project.choices_with(objective=objective), answers=answers)
                 refresh()
@@ -110,6 +103,8 @@ def _cost(project: Project, label: str, cost: float | str, key: str) -> float | 
     table = project.file_table
     sources = {None: "the same for every row"}
     sources |= {name: f"from column {name}" for name in table.columns if column_kind(table[name]) == "number"}
+    if isinstance(cost, str):
+        sources = including(sources, cost, f"from column {cost}, which is missing")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         box = st.container(width=380)
         column = pick(
@@ -127,7 +122,7 @@ def answers_form(project: Project) -> None:
         return
     hint = 'The model then answers yes, no or "review", and sends as few cases for review as your rules allow.'
     if tick("Doubtful cases can go to a person", old.get("review"), help=hint) != old.get("review"):
-        project.choose(**{"review": False} if old.get("review") else _with_review(project))
+        project.choose(review=not old.get("review"))
         refresh()
     select = None
     if not old.get("review") and tick(

@@ -24,6 +24,7 @@ from seldonian_core.ui.data.questions import has_looked, look_at_rows, rows_are_
 from seldonian_core.ui.data.review import column_types
 from seldonian_core.ui.widgets.controls import button, number, pick, pick_many, refresh
 from seldonian_core.ui.widgets.text import caption, messages, plain
+from seldonian_core.ui.widgets.upload import uploaded
 
 _ROLES: dict[Role, str] = {
     "input": "input",
@@ -126,10 +127,9 @@ def role_form(project: Project) -> None:
     marked = [name for name, role in old.items() if role == "group"]
     columns = list(project.file_table.columns)
     chosen = pick_many("Groups of people, never inputs", columns, marked, placeholder="As suggested")
-    new: dict[str, Role] = {name: role for name, role in old.items() if role != "group"} | dict.fromkeys(
-        chosen, "group"
-    )
-    if project.update(roles=new) or (old and st.button("Go back to the suggested roles") and project.update(roles={})):
+    new: dict[str, Role] = {name: role for name, role in old.items() if role != "group" or name not in columns}
+    new |= dict.fromkeys(chosen, "group")
+    if project.update(roles=new) or (old and button("Go back to the suggested roles") and project.update(roles={})):
         refresh()
 
 
@@ -159,9 +159,9 @@ def current_suggestion(project: Project) -> None:
     for name in [name for name in found if name not in project.state.roles][:1]:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(f"{quoted(name)} looks like today's predictions."))
-            if st.button("Yes, let rules compare with it") and project.choose(current=name):
+            if button("Yes, let rules compare with it") and project.choose(current=name):
                 refresh()
-            if st.button("No, it is an input") and project.update(roles={**project.state.roles, name: "input"}):
+            if button("No, it is an input") and project.update(roles={**project.state.roles, name: "input"}):
                 refresh()
 
 
@@ -173,16 +173,15 @@ def current_form(project: Project) -> None:
         with messages():
             for note in project.current_notes:
                 caption(note)
-        if st.button("Stop using the saved model"):
+        if button("Stop using the saved model"):
             project.set_current_model(None)
             refresh()
         return
     if project.choose(current=current_picker(project, old)):
         refresh()
-    file = st.file_uploader("Or a model saved by this app", type="json", key=f"current-{project.revision}")
-    if file is not None:
+    if file := uploaded("Or a model saved by this app", "current-model", type="json"):
         with messages():
-            project.set_current_model(file.getvalue())
+            project.set_current_model(file.content)
             refresh()
 
 
@@ -194,7 +193,7 @@ def range_form(project: Project) -> None:
     for name, (low, high) in choices.ranges.items():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(plain(f"{_range_words(project, name)}: from {low:g} to {high:g}"))
-            if st.button("Remove", key=f"unrange-{name}", type="tertiary"):
+            if button("Remove", key=f"unrange-{name}", type="tertiary"):
                 project.choose(ranges={other: span for other, span in choices.ranges.items() if other != name})
                 refresh()
     units = (choices.unit, choices.get("episode"))
@@ -269,6 +268,6 @@ def row_preview(project: Project) -> None:
         )
     else:
         st.caption("Some rows are kept unseen for the safety test. Rows that are shown can never be among them.")
-        if st.button("Show some candidate rows"):
+        if button("Show some candidate rows"):
             look_at_rows(project)
             refresh()

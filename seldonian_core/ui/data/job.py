@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from seldonian_core.data.columns import column_kind, spelling, text_key
+from seldonian_core.data.columns import column_kind, quoted, spelling, text_key
 from seldonian_core.data.label import REVIEW
 from seldonian_core.data.target import Label, Target, choose_target, split_threshold
 from seldonian_core.errors import InputError
 from seldonian_core.jobs.audit.settings import AuditSettings
-from seldonian_core.jobs.catalogue import JOBS, carried_over
+from seldonian_core.jobs.catalogue import JOBS
 from seldonian_core.jobs.cutoff.settings import CutoffSettings
 from seldonian_core.jobs.cutoff.task import forms_groups
 from seldonian_core.jobs.outcome_settings import OutcomeSettings
@@ -20,17 +20,13 @@ from seldonian_core.jobs.policy.settings import PolicySettings
 from seldonian_core.jobs.train.settings import TrainSettings
 from seldonian_core.models.answers import decided
 from seldonian_core.project.project import Project
-from seldonian_core.qsa.settings import abouts
+from seldonian_core.project.shelf import under_job
 from seldonian_core.rules.column_facts import column_facts
 from seldonian_core.rules.printing import number_text, to_text
 from seldonian_core.rules.syntax import Column
 from seldonian_core.ui.widgets.controls import line, number, percent, pick, pick_many, refresh, tick
 from seldonian_core.ui.widgets.text import caption, inform
 
-# What is true of the table is kept when the job changes.
-_KEPT = ("types", "ranges", "formulas", "weight", "time", "unit", "independent", "target", "positive", "cap", "current")
-# These only say that a question was answered. The answer is a setting, which does not outlast the job.
-_ASKED_AGAIN = ("fitted here", "rare")
 _Outcomes = TypeVar("_Outcomes", bound=OutcomeSettings)
 _SIDES = {">=": "at least", ">": "over", "<=": "at most", "<": "under"}
 _LOG_COLUMNS = {
@@ -58,29 +54,31 @@ def job_form(project: Project) -> bool:
     job = pick(
         "What do you want to do?", {job: kind.wording.choice for job, kind in JOBS.items()}, old.job, style="buttons"
     )
-    new = old if job == old.job else carried_over(old, JOBS[job], _KEPT)
+    if job != old.job:
+        state = under_job(project.state, job, project.stored_table)
+        if isinstance(state.choices, PolicySettings) and f"job {job}" not in state.shelf:
+            state = replace(state, choices=_guessed_log(project, state.choices))
+        project.become(state)
+        refresh()
+    new = old
     needed: list[object] = []
     match new:
-        case PolicySettings() if new is not old:
-            new = _guessed_log(project, new)
         case PolicySettings():
             new = log = _log(project, new)
             if not all(needed := [log.action, log.reward, log.inputs]):
                 inform("To go on, choose the action, the reward, and at least one column of the state.")
-        case AuditSettings() if new is old:
+        case AuditSettings():
             new = audit = _audit(project, new)
             needed = [audit.prediction]
-        case CutoffSettings() if new is old:
+        case CutoffSettings():
             new = cutoff = _cutoff(project, new)
             needed = [cutoff.score, cutoff.outcome]
-        case TrainSettings() if new is old:
+        case TrainSettings():
             new = _prediction(project, new)
             needed = [new.outcome]
-    forgotten = () if job == old.job else _ASKED_AGAIN
-    answers = {name: answer for name, answer in project.state.answers.items() if name not in forgotten}
-    if project.update(choices=new, answers=answers):
+    if project.update(choices=new):
         refresh()
-    return all(needed)
+    return all(needed) and not _yes_is_gone(project)
 
 
 def _guessed_log(project: Project, settings: PolicySettings) -> PolicySettings:
@@ -92,11 +90,23 @@ def _guessed_log(project: Project, settings: PolicySettings) -> PolicySettings:
     return replace(settings, inputs=tuple(name for name in columns if name.casefold().startswith("state")), **guesses)
 
 
-def _without_aims(settings: _Outcomes) -> _Outcomes:
-    """What suited the old target may not suit a new one."""
-    usual = type(settings)()
-    aims = [name for name, about in abouts(type(settings)).items() if about.only and name != "positive"]
-    return replace(settings, **{name: usual.get(name) for name in ("objective", *aims)})
+def _yes_is_gone(project: Project) -> bool:
+    """Whether the value that was chosen as the yes is no longer one of the target's two."""
+    column, yes = map(project.state.choices.get, ("target", "positive"))
+    if yes is None or column not in project.file_table.columns:
+        return False
+    labels = _target(project, column).labels
+    if gone := len(labels) == 2 and _among(yes, labels) is None:
+        inform(f'This table has no {quoted(yes)} in {quoted(column)}. Choose which value now counts as "yes".')
+    return gone
+
+
+def _target(project: Project, column: str) -> Target:
+    return project.keep(f"target {column}", project.state.source, lambda: choose_target(project.file_table, column))
+
+
+def _among(value: Label, labels: tuple[Label, ...]) -> Label | None:
+    return next((label for label in labels if text_key(label) == text_key(value)), None)
 
 
 def _threshold(label: str, threshold: tuple[str, float | None], key: str) -> tuple[str, float | None]:
@@ -106,7 +116,8 @@ def _threshold(label: str, threshold: tuple[str, float | None], key: str) -> tup
 
 def _yes_picker(target: Target, chosen: Label | None) -> Label | None:
     """Nothing is picked for the user unless the labels plainly mean yes and no."""
-    shown = target.labels[-1] if chosen is None and target.has_plain_yes else chosen
+    shown = target.labels[-1] if chosen is None and target.has_plain_yes else None
+    shown = shown if chosen is None else _among(chosen, target.labels)
     labels = {value: spelling(value) for value in target.labels}
     picked = pick('Which value counts as "yes"?', labels, shown, required=shown is not None, width=240)
     return chosen if picked == shown else picked
@@ -120,10 +131,10 @@ def _prediction(
     with st.container(horizontal=True, vertical_alignment="bottom"):
         column = column_picker(project, label, was, none, width=380)
         if column != was:
-            return replace(_without_aims(old), target=column, positive=None)
+            return replace(old, target=column)
         if column is None:
             return old
-        target = project.keep("target", (project.state.source, column), lambda: choose_target(table, column))
+        target = _target(project, column)
         new, labels = old, target.labels
         if len(labels) == 2:
             new = replace(old, positive=_yes_picker(target, old.positive))
@@ -136,8 +147,6 @@ def _prediction(
             sign, limit = _threshold("Yes when it is", threshold or (">=", None), "target") if wanted else ("", None)
             if (None if limit is None else (sign, limit)) != threshold:
                 new = replace(old, target=column if limit is None else f"{column} {sign} {number_text(limit)}")
-            if (limit is None) != (threshold is None):
-                new = _without_aims(new)
     if len(labels) > 2:
         caption(f"The model will choose among {len(labels)} classes.")
     return new
@@ -171,9 +180,12 @@ def _fitted_here(project: Project, what: str) -> bool:
         required=False,
         help="A model looks better on the rows that it learnt from, so a test on those gives no certificate.",
     )
-    if fitted is not None:
-        project.answer("fitted here", True)
-    return bool(fitted)
+    if fitted is None:
+        return bool(project.state.choices.get("fitted_here"))
+    project.update(
+        choices=project.choices_with(fitted_here=fitted), answers=project.state.answers | {"fitted here": True}
+    )
+    return fitted
 
 
 def current_picker(project: Project, old: str | None) -> str | None:
@@ -192,7 +204,7 @@ def current_picker(project: Project, old: str | None) -> str | None:
 
 def _holds_scores(project: Project, column: str) -> bool:
     table, target = project.file_table, project.state.choices.get("target")
-    numeric = target in table.columns and not choose_target(table, target).labels
+    numeric = target in table.columns and not _target(project, target).labels
     return column_kind(table[column]) == "number" and len(column_facts(table, column).values) != 2 and not numeric
 
 
@@ -205,6 +217,9 @@ def _audit(project: Project, old: AuditSettings) -> AuditSettings:
     was, sign, limit = answers.get("audited") or (old.prediction, ">=", None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         column = column_picker(project, "Which column holds the model's answers or scores?", was, width=380)
+        if column is None and was not in (None, *table.columns):
+            inform(f"This table has no column {quoted(was)}.")
+            return old
         prediction, limit = column, limit if column == was else None
         if column and _holds_scores(project, column):
             sign, limit = _threshold("Selected when it is", (sign, limit), "score")

@@ -7,7 +7,7 @@ from seldonian_core.project.project import Project
 from seldonian_core.ui.data import columns as data_columns
 from seldonian_core.ui.data.aim import aim_form, answers_form, model_form
 from seldonian_core.ui.data.review import layout_form, type_form
-from seldonian_core.ui.widgets.controls import refresh
+from seldonian_core.ui.widgets.controls import button, refresh
 from seldonian_core.ui.widgets.text import show_error, warn
 
 
@@ -74,6 +74,6 @@ def table_tabs(project: Project, ready: bool) -> None:
         with tab:
             data_columns.current_form(project)
     aims = {name: None for name in ("costs", "objective") if project.state.choices.get(name)}
-    if not ready and aims and st.button("Clear the costs of mistakes" if "costs" in aims else "Clear the goal"):
+    if not ready and aims and button("Clear the costs of mistakes" if "costs" in aims else "Clear the goal"):
         project.choose(**aims)
         refresh()

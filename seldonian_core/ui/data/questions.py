@@ -11,7 +11,7 @@ from seldonian_core.ui.data.aim import aim_form
 from seldonian_core.ui.shell import Step, go_to
 from seldonian_core.ui.widgets import background
 from seldonian_core.ui.widgets.controls import button, pick, refresh
-from seldonian_core.ui.widgets.text import caption, plain, say, warn
+from seldonian_core.ui.widgets.text import caption, say, warn
 
 
 def table_questions(project: Project) -> None:
@@ -30,21 +30,20 @@ def table_questions(project: Project) -> None:
     if settled:
         _copies(project)
     if settled and (sample := questions.sample_question(project)):
-        with st.container(border=True):
-            say(sample.text)
-            with st.container(horizontal=True):
-                for words, includes_earlier in sample.answers.items():
-                    if st.button(plain(words)):
-                        questions.answer_sample_question(project, includes_earlier)
-                        refresh()
-    elif settled and (question_of_rows := stake.rows_at_stake(project)):
+        asked_of_rows, given = sample
+        with st.container(border=True, gap="xsmall"):
+            say(asked_of_rows.text)
+            offered = {includes: words for words, includes in asked_of_rows.answers.items()}
+            said = pick("Earlier rows", offered, given, style="buttons", required=given is not None, hide_label=True)
+        if said != given:
+            questions.answer_sample_question(project, said)
+            refresh()
+    if settled and (not sample or sample[1] is not None) and (question_of_rows := stake.rows_at_stake(project)):
         with st.container(border=True):
             warn(question_of_rows)
-            with st.container(horizontal=True):
-                for words, act in (("Undo the change", stake.undo_change), ("Go on with fewer", stake.keep_split)):
-                    if st.button(words):
-                        act(project)
-                        refresh()
+            if button("Go on with fewer"):
+                stake.keep_split(project)
+                refresh()
 
 
 def _copies(project: Project) -> None:
@@ -65,12 +64,12 @@ def _split_by(project: Project) -> list[str | None]:
 
 def has_looked(project: Project) -> bool:
     """False again once rows would be split another way, so that a slip of the mouse reads no more of them."""
-    return project.state.answers.get("looked at") == _split_by(project)
+    return project.store.noted(project.id, "looked at") == _split_by(project)
 
 
 def look_at_rows(project: Project) -> None:
     """Reading rows fixes the split, so it waits until the user has had the chance to say how rows belong together."""
-    project.answer("looked at", _split_by(project))
+    project.store.note(project.id, "looked at", _split_by(project))
     st.session_state.pop("moving on", None)
 
 
@@ -95,7 +94,7 @@ def finding_questions(project: Project) -> bool:
         )
         with st.container(horizontal=True):
             for words, role in (("Leave it out", "unused"), ("It is known beforehand: keep it", "input")):
-                if st.button(words, key=f"{role}-{name}"):
+                if button(words, key=f"{role}-{name}"):
                     project.update(roles={**project.state.roles, name: role})
                     refresh()
     if found.rare:
@@ -124,3 +123,5 @@ def continue_button(project: Project) -> None:
         refresh()
     if waiting:
         caption(f"Answer this first: {waiting}")
+    elif not looked and project.state.choices.learns:
+        caption("Going on reads some rows for the model to learn from. They can never be used to test it afterwards.")

@@ -8,6 +8,7 @@ from seldonian_core.data.inputs import types_in_use
 from seldonian_core.project.project import UPLOAD, Project
 from seldonian_core.project.sources import set_type
 from seldonian_core.ui.data.job import column_picker
+from seldonian_core.ui.desk import desk
 from seldonian_core.ui.widgets.controls import pick, pick_many, refresh
 from seldonian_core.ui.widgets.text import messages
 from seldonian_core.ui.widgets.upload import Upload, names_row_picker, show_lines
@@ -57,5 +58,5 @@ def layout_form(project: Project) -> None:
         kept = {*options.keep_rows, *source.left_out} - left_out
         options = replace(options, skip_rows=tuple(sorted(left_out)), keep_rows=tuple(sorted(kept)))
     if options != source.options and (content := project.store.file(project.id, UPLOAD)):
-        st.session_state["arrival"] = Upload(content, source.name, source.sheet, options)
+        desk().things["arrival"] = Upload(content, source.name, source.sheet, options)
         refresh()

@@ -9,6 +9,7 @@ from seldonian_core.project.store import SavedProject, Store
 from seldonian_core.ui.shell import Step, go_to
 from seldonian_core.ui.state import open_project
 from seldonian_core.ui.widgets.text import messages
+from seldonian_core.ui.widgets.upload import uploaded
 
 _WHAT_IS_IN = {
     "With its data": "The file holds the table, the rules and settings, your labels and every run. Its record of "
@@ -32,13 +33,10 @@ def export_dialog(store: Store, saved: SavedProject) -> None:
 
 def import_box(store: Store) -> None:
     with st.expander("Import a project"), messages():
-        turn = st.session_state.setdefault("imports", 0)
-        file = st.file_uploader(f"A project file ({SUFFIX})", key=f"import-{turn}")
+        file = uploaded(f"A project file ({SUFFIX})", "import")
         st.caption("It becomes a new project. Safety rows that it has spent count as spent here too.")
         if file is not None:
             with st.spinner("Reading the project"):
-                project = import_project(store, file.getvalue())
-                # A new key empties the box. It is set before anything is drawn, so that no rerun imports it twice.
-                st.session_state["imports"] = turn + 1
+                project = import_project(store, file.content)
             open_project(project)
             go_to(Step.DATA)

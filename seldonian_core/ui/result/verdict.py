@@ -1,11 +1,14 @@
 """The Result page's parts."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from seldonian_core.data.writing import to_csv_bytes
 from seldonian_core.models.policy import Policy
 from seldonian_core.models.scoring import input_name
 from seldonian_core.project.adopting import change_is_certifiable, start_repair
+from seldonian_core.project.history import History, Run
 from seldonian_core.project.project import Project
 from seldonian_core.qsa.results import Result
 from seldonian_core.qsa.wording import guarantee, nearest_offer
@@ -14,26 +17,57 @@ from seldonian_core.report.groups import MOST_GROUPS, limits_figure, rates_figur
 from seldonian_core.report.page import report_html
 from seldonian_core.report.policy import policy_figure, policy_table, situations
 from seldonian_core.ui.data.columns import range_form
-from seldonian_core.ui.shell import Step, go_to, next_step_link
+from seldonian_core.ui.desk import desk
+from seldonian_core.ui.shell import Step, go_to, next_step_link, unfinished
 from seldonian_core.ui.state import is_dark
-from seldonian_core.ui.train.runs import Run, current_workflow, open_run, saved_runs, take_nearest
+from seldonian_core.ui.train.runs import current_workflow, is_current, open_run, take_nearest
 from seldonian_core.ui.widgets.charts import show_figure
-from seldonian_core.ui.widgets.controls import pick, refresh
+from seldonian_core.ui.widgets.controls import button, pick, refresh
 from seldonian_core.ui.widgets.text import caption, plain, say, warn
 
 
-def report_button(result: Result, label: str = "Download the report", name: str = "report.html") -> None:
-    icon = ":material/description:"
-    st.download_button(label, lambda: report_html(result), name, "text/html", icon=icon, on_click="ignore")
+def report_button(result: Result, rechecks: Sequence[Run] = (), recheck: bool = False) -> None:
+    label, name = (
+        ("Download the re-check's report", "recheck.html") if recheck else ("Download the report", "report.html")
+    )
+
+    def report() -> str:
+        return report_html(result, [(one.when, one.result) for one in rechecks])
+
+    st.download_button(label, report, name, "text/html", icon=":material/description:", on_click="ignore")
 
 
-def verdict(result: Result) -> None:
+def verdict(project: Project, run: Run) -> None:
+    result, history = run.result, History.of(project)
+    rechecks = history.rechecks(run.model_hash)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(tables.status_title(result), width="stretch")
-        report_button(result)
+        report_button(result, rechecks)
         if result.model is not None:
+            desk().things.pop("model file", None)  # the Use page is now about this model
             next_step_link(Step.USE)
+    recheck_notices(rechecks)
     headline(result)
+    if result.model is None and (certified := history.last_model):
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            noun, dated = certified.result.settings.wording.noun, not is_current(project, certified)
+            since = " It is out of date: the data, the rules or a setting has changed since." * dated
+            st.markdown(
+                plain(f"The {noun} that was certified on {certified.when} is still here.{since}"), width="stretch"
+            )
+            if button(f"Show that {noun}"):
+                open_run(project, certified)
+                refresh()
+
+
+def recheck_notices(rechecks: Sequence[Run]) -> None:
+    """Every re-check that showed a rule to be broken, and the latest whatever it showed."""
+    for one in rechecks:
+        text = f"Re-checked on {one.when}. {one.result.headline}"
+        if any(rule.verdict == "broken" for rule in one.result.rules):
+            st.error(plain(text), icon=":material/cancel:")
+        elif one is rechecks[-1]:
+            caption(text)
 
 
 def headline(result: Result, key: str = "verdict") -> None:
@@ -65,7 +99,7 @@ def nearest_box(project: Project, run: Run) -> None:
             warn(nearest.useless)
         what = f"this {nearest.settings.wording.noun} with " * nearest.settings.learns
         with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button(f"Take {what}that promise", type="primary", icon=":material/verified:"):
+            if button(f"Take {what}that promise", type="primary", icon=":material/verified:"):
                 take_nearest(project, run)
                 refresh()
             st.caption(
@@ -143,7 +177,7 @@ def repair_offer(project: Project, result: Result) -> None:
             f"Train a model on the old score, under the same rules and with the same share of yeses. {rows}",
             width="stretch",
         )
-        if st.button("Repair the model", type="primary"):
+        if button("Repair the model", type="primary"):
             start_repair(project, result)
             go_to(Step.TRAIN)
 
@@ -152,7 +186,7 @@ def grounds(project: Project, result: Result) -> None:
     st.subheader("What this rests on", anchor=False)
     lines = [*(guarantee(result) if result.passed else ()), *tables.row_facts(result), *result.notes]
     st.markdown("\n".join(f"- {plain(line)}" for line in lines))
-    if result.passed and any(rule.trace.assumes_tail for rule in result.rules):
+    if result.passed and not unfinished(project, Step.TRAIN) and any(rule.trace.assumes_tail for rule in result.rules):
         with st.expander("State a range, for the next run"):
             range_form(project)
     if result.drift:
@@ -163,21 +197,34 @@ def grounds(project: Project, result: Result) -> None:
 
 
 def earlier_runs(project: Project, shown: Run) -> None:
-    runs = saved_runs(project)[::-1]
+    history = History.of(project)
+    runs = history.runs[::-1]
+    if len(history.entries) < 2:
+        return
+    st.subheader("This project's history", anchor=False)
+    if len(runs) < len(history.entries):
+        st.html(tables.table_html(["", "Outcome", "Shown on"], map(_history_line, history.entries[::-1])))
     if len(runs) < 2:
         return
-    names = {run: f"Run {run.number} · {run.when} · {tables.status_title(run.result)}" for run in runs}
-    st.subheader("This project's runs", anchor=False)
+    names = {run.id: f"{run.title} · {tables.status_title(run.result)}" for run in runs}
+    by_id = {run.id: run for run in runs}
     left, right = st.columns(2)
     with left:
-        if (opened := pick("Show", names, shown)) is not shown:
-            open_run(project, opened)
+        if (opened := pick("Show", names, shown.id)) != shown.id:
+            open_run(project, by_id[opened])
             refresh()
     with right:
-        others = {run: name for run, name in names.items() if run is not shown}
+        others = {run: name for run, name in names.items() if run != shown.id}
         other = pick(
             "Compare with", others, st.session_state.get("compared"), required=False, placeholder="Another run"
         )
         st.session_state["compared"] = other
     if other is not None:
-        st.html(tables.runs_table([f"Run {run.number}" for run in (shown, other)], [shown.result, other.result]))
+        pair = (shown, by_id[other])
+        st.html(tables.runs_table([f"Run {run.number}" for run in pair], [run.result for run in pair]))
+
+
+def _history_line(entry: Run) -> tuple[str, str, str]:
+    if entry.kind == "Experiment":
+        return entry.title, f"{entry.experiment.steps[0].trials} trials at each size", "Experiments"
+    return entry.title, tables.status_title(entry.result), "Result" if entry.kind == "Run" else "Use"

@@ -12,7 +12,7 @@ from seldonian_core.rules.conditions import STEPS, Clause, Comparison, Condition
 from seldonian_core.rules.measures import ACTUAL, ERROR, PREDICTION
 from seldonian_core.rules.syntax import Column, Syntax
 from seldonian_core.rules.vocabulary import Vocabulary
-from seldonian_core.ui.widgets.controls import day, including, number, pick, pick_many
+from seldonian_core.ui.widgets.controls import button, day, including, number, pick, pick_many
 
 MOST_VALUES_LISTED = 1_000
 OUTCOMES = (PREDICTION, ACTUAL, ERROR, conditions.ERROR_SIZE)
@@ -57,9 +57,9 @@ def condition_builder(
         with st.container(horizontal=True):
             used = [part.subject for part in parts if isinstance(part, Clause)]
             subject = next((node for node in offered if node not in used), next(iter(offered)))
-            if st.button("Add a line", key=f"{key}-add", icon=":material/add:", type="tertiary"):
+            if button("Add a line", key=f"{key}-add", icon=":material/add:", type="tertiary"):
                 parts.append(first_clause(subject, vocabulary))
-            if parts and not nested and st.button(
+            if parts and not nested and button(
                 "Add a bracket", key=f"{key}-nest", icon=":material/data_array:", type="tertiary",
                 help='For mixing "and" with "or", or for "not".',
             ):  # fmt: skip
@@ -102,7 +102,7 @@ def _line(
         if own_step and (steps := conditions.steps_for(subject, vocabulary)):
             steps = including(steps, clause.step, STEPS[clause.step])
             clause = replace(clause, step=pick("When", steps, clause.step, f"{key}-when", hide_label=True))
-        removed = st.button("", key=f"{key}-remove", icon=":material/close:", type="tertiary", help="Remove this line")
+        removed = button("", key=f"{key}-remove", icon=":material/close:", type="tertiary", help="Remove this line")
     return None if removed else clause
 
 

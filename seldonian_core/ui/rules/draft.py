@@ -1,13 +1,13 @@
-"""The rule being edited. Its text is saved in the project; how it is being edited belongs to the tab."""
+"""The rule being edited. Its text is saved in the project, and so is the form in which it is being made."""
 
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
-import streamlit as st
-
 from seldonian_core.authoring.builder import from_rule
-from seldonian_core.authoring.templates import Answers, Template
+from seldonian_core.authoring.templates import TEMPLATES, Answers, Template
+from seldonian_core.data.columns import column_kind
 from seldonian_core.errors import InputError
+from seldonian_core.project.forms import save_form, saved_form
 from seldonian_core.project.project import Project
 from seldonian_core.project.state import Entry
 from seldonian_core.rules.forms import RuleForm, to_rule
@@ -30,27 +30,31 @@ def editing(project: Project) -> Editing:
     """How the draft is being edited. Text that was typed, or saved earlier, is opened in the builder if it can be."""
     draft, vocabulary = project.state.draft, project.blank_problem.vocabulary
     assert draft is not None
-    state, known_to = st.session_state.get("editing", (None, None))
-    if state is None or (state.draft_id, state.text) != (draft.id, draft.text) or known_to is not vocabulary:
-        try:
-            form = from_rule(read_rule(draft.text, vocabulary), vocabulary)
-        except InputError:
-            form = None
-        state = Editing(draft.id, draft.text, form)
-        st.session_state["editing"] = (state, vocabulary)
-    return state
+    match saved_form(project, "editing"):
+        case (draft.id, draft.text, about, form, template, answers) if about == _about(project):
+            return Editing(draft.id, draft.text, form, TEMPLATES.get(template), answers)
+    try:
+        return Editing(draft.id, draft.text, from_rule(read_rule(draft.text, vocabulary), vocabulary))
+    except InputError:
+        return Editing(draft.id, draft.text)
+
+
+def _about(project: Project) -> tuple[object, ...]:
+    """A form offers the columns and the classes that it was made for."""
+    vocabulary = project.blank_problem.vocabulary
+    kinds = tuple((name, column_kind(own)) for name, own in project.table.items())
+    return vocabulary.setting.name, vocabulary.target, vocabulary.classes, vocabulary.has_current, kinds
 
 
 def change(project: Project, draft: Entry, state: Editing) -> NoReturn:
-    st.session_state["editing"] = (state, project.blank_problem.vocabulary)
-    project.update(draft=replace(draft, text=state.text))
+    form = (draft.id, state.text, _about(project), state.form, state.template and state.template.name, state.answers)
+    save_form(project, "editing", form, draft=replace(draft, text=state.text))
     refresh()
 
 
 def edit(project: Project, draft: Entry) -> NoReturn:
     """Opens a rule in the editor, where it is read back before it counts."""
-    st.session_state.pop("editing", None)
-    project.update(draft=draft)
+    save_form(project, "editing", None, draft=draft)
     refresh()
 
 

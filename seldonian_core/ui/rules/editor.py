@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from seldonian_core.data.columns import listed
 from seldonian_core.errors import InputError
@@ -16,6 +17,7 @@ from seldonian_core.report.tree import tree_figure
 from seldonian_core.rules.english import describe
 from seldonian_core.rules.forms import RuleForm, to_rule
 from seldonian_core.rules.mistakes import RuleError
+from seldonian_core.ui.desk import desk
 from seldonian_core.ui.rules.builder import first_form, rule_builder
 from seldonian_core.ui.rules.draft import Editing, change, edit, edit_form, editing
 from seldonian_core.ui.rules.gallery import template_questions
@@ -23,7 +25,7 @@ from seldonian_core.ui.rules.guidance import guidance
 from seldonian_core.ui.state import is_dark
 from seldonian_core.ui.widgets.charts import show_figure
 from seldonian_core.ui.widgets.controls import button, including, line, pick, refresh
-from seldonian_core.ui.widgets.text import caption, messages, plain, say, show_error
+from seldonian_core.ui.widgets.text import caption, messages, plain, say, show_error, warn
 
 _DELTAS = (0.2, 0.1, 0.05, 0.025, 0.01, 0.001, 0.0001)
 
@@ -40,13 +42,15 @@ def rule_editor(project: Project) -> None:
         _details(project, draft)
     with right:
         with st.container(border=True, key="read-back"):
-            st.markdown("**What this rule says**")
+            # The buttons come first, so that typing cannot move them from under the mouse.
+            heading = st.container(horizontal=True, vertical_alignment="center")
+            heading.markdown("**What this rule says**", width="stretch")
             if constraint is None:
                 caption(unfinished or "It will be read back here once it is complete.")
             else:
                 say(describe(constraint.statement, constraint.vocabulary))
                 _inputs_note(project, constraint)
-            _buttons(project, draft, is_new, complete=constraint is not None)
+            _buttons(project, heading, draft, is_new, complete=constraint is not None)
         if constraint is not None:
             advice = st.container(key="guidance")
             st.caption("How it will be tested: a bound on each measure at the bottom is carried up to the top.")
@@ -74,7 +78,7 @@ def _form(project: Project, draft: Entry, state: Editing) -> InputError | None:
     else:
         if state.text:
             st.caption("The builder cannot show this formula. Edit it below, or start again.")
-        if st.button("Start again in the builder" if state.text else "Use the builder"):
+        if button("Start again in the builder" if state.text else "Use the builder"):
             edit_form(project, first_form(project), draft)
         return None
     form, text, unfinished = _written(project, new)
@@ -83,7 +87,7 @@ def _form(project: Project, draft: Entry, state: Editing) -> InputError | None:
         text = state.text
     if (new := replace(new, form=form, text=text)) != state:
         change(project, draft, new)
-    if state.template and st.button(
+    if state.template and button(
         "More options in the builder", type="tertiary", icon=":material/tune:", disabled=not text
     ):
         change(project, draft, replace(state, template=None, answers=None))
@@ -106,7 +110,7 @@ def _typed_box(project: Project, draft: Entry, state: Editing, unfinished: Input
         return project.blank_problem.constraint(draft.rule)
     except InputError as error:
         show_error(error)
-        if isinstance(error, RuleError) and error.fixed and st.button(plain(f"Change it to {error.fixed}")):
+        if isinstance(error, RuleError) and error.fixed and button(f"Change it to {error.fixed}"):
             edit(project, replace(draft, text=error.fixed))
     return None
 
@@ -127,15 +131,19 @@ def _details(project: Project, draft: Entry) -> None:
         refresh()
 
 
-def _buttons(project: Project, draft: Entry, is_new: bool, complete: bool) -> None:
-    with st.container(horizontal=True):
-        if button("Add this rule" if is_new else "Save this rule", "save", type="primary", disabled=not complete):
-            project.put_rule(draft, draft=None)
-            st.session_state.pop("way", None)
-            refresh()
-        if st.button("Cancel"):
+def _buttons(project: Project, place: DeltaGenerator, draft: Entry, is_new: bool, complete: bool) -> None:
+    """Saving is never disabled, since the click may be what ends the typing that completes the rule."""
+    with place:
+        saved = button("Add this rule" if is_new else "Save this rule", "save", type="primary")
+        if button("Cancel"):
             project.update(draft=None)
             refresh()
+    if saved and complete:
+        project.put_rule(draft, draft=None)
+        desk().things.pop("way", None)
+        refresh()
+    if saved:
+        warn("The rule is not complete, so it was not saved.")
 
 
 def _inputs_note(project: Project, constraint: Constraint) -> None:

@@ -16,7 +16,7 @@ from seldonian_core.ui.rules.condition_builder import condition_builder
 from seldonian_core.ui.rules.draft import Editing, change
 from seldonian_core.ui.rules.group_picker import group_picker, suggested_groups
 from seldonian_core.ui.shell import ASSETS
-from seldonian_core.ui.widgets.controls import number, pick
+from seldonian_core.ui.widgets.controls import button, number, pick
 from seldonian_core.ui.widgets.text import caption, plain, say
 
 _ACROSS = 4
@@ -31,7 +31,7 @@ def gallery(project: Project) -> None:
                 say(template.worry)
                 st.caption(plain(template.when))
                 st.space("stretch")
-                chosen = st.button(plain(template.title), key=f"template-{template.name}", width="stretch")
+                chosen = button(template.title, key=f"template-{template.name}", width="stretch")
             if chosen:
                 draft = Entry("", name=template.title)
                 change(project, draft, Editing(draft.id, "", None, template, _first_answers(project, template)))

@@ -15,7 +15,7 @@ from seldonian_core.rules.english import band_names
 from seldonian_core.rules.forms import group_by
 from seldonian_core.rules.printing import number_text
 from seldonian_core.rules.syntax import Grouping
-from seldonian_core.ui.widgets.controls import line, pick_many
+from seldonian_core.ui.widgets.controls import button, line, pick_many
 from seldonian_core.ui.widgets.text import caption, plain, warn
 
 
@@ -89,8 +89,8 @@ def _values(project: Project, grouping: Grouping) -> Grouping:
         kept = list(pick_many("Groups that the rule covers", offered, sets, f"kept-{name}"))
         merging = st.multiselect("Count these as one group", kept, format_func=offered.__getitem__, key=f"merge-{name}")
         with st.container(horizontal=True):
-            if st.button("Merge", disabled=len(merging) < 2, key=f"merged-{name}"):
+            if button("Merge", disabled=len(merging) < 2, key=f"merged-{name}"):
                 kept = [*(group for group in kept if group not in merging), sum(merging, ())]
-            if grouping.sets and st.button("Every group on its own", key=f"reset-{name}"):
+            if grouping.sets and button("Every group on its own", key=f"reset-{name}"):
                 return group_by(name)
     return grouping if kept == sets else group_by(name, kept)

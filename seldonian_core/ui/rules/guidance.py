@@ -24,7 +24,8 @@ from seldonian_core.rules.syntax import Across, Measure, Statement, walk
 from seldonian_core.ui.rules.builder import is_share
 from seldonian_core.ui.rules.draft import Editing, edit
 from seldonian_core.ui.widgets import background
-from seldonian_core.ui.widgets.text import caption, plain, say, warn
+from seldonian_core.ui.widgets.controls import button
+from seldonian_core.ui.widgets.text import caption, say, warn
 
 
 def amount(value: float, share: bool) -> str:
@@ -89,7 +90,7 @@ def _tightest(project: Project, draft: Entry, constraint: Constraint, tightest: 
         say(text)
         return
     warn(f"{text} Yours is tighter, so it may end in No Solution Found.")
-    if st.button(plain(f"Use {amount(tightest, share)}")):
+    if button(f"Use {amount(tightest, share)}"):
         edit(project, replace(draft, text=to_text(with_limit(constraint.statement, tightest))))
 
 
@@ -118,7 +119,7 @@ def _small_groups(project: Project, draft: Entry, constraint: Constraint, small:
     ways = {words: rewritten[0] for words, rewritten in regroupings([constraint], small)}
     with st.container(horizontal=True, gap="xsmall"):
         for words, statement in ways.items():
-            if st.button(plain(words)):
+            if button(words):
                 edit(project, replace(draft, text=to_text(statement)))
     if not ways:
         caption("Use fewer or wider groups, loosen the limit, or bring more rows.")

@@ -1,7 +1,6 @@
 """Where the sample is labelled by hand: a grid of rows with a column for each class, or one episode at a time."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,30 +8,45 @@ import streamlit as st
 
 from seldonian_core.data.columns import few_rows, spelling
 from seldonian_core.evaluation.variables.rows import Rows
-from seldonian_core.project.hand_labels import SAMPLE_COLUMN
+from seldonian_core.project.forms import save_form, saved_form
+from seldonian_core.project.hand_labels import SAMPLE_COLUMN, label_column
 from seldonian_core.project.project import Project
 from seldonian_core.report.trajectory import trajectory_figure
 from seldonian_core.rules.conditions import Condition, to_condition
 from seldonian_core.ui.rules.condition_builder import OUTCOMES, condition_builder
 from seldonian_core.ui.state import is_dark
 from seldonian_core.ui.widgets.charts import show_figure
-from seldonian_core.ui.widgets.controls import pick, refresh
+from seldonian_core.ui.widgets.controls import act, button, edition, pick, refresh
 from seldonian_core.ui.widgets.text import plain
 
 _PAGE = 10
 Marks = dict[str, dict[int, bool]]
 
 
+def label_classes(project: Project) -> list[str | None]:
+    return list(project.blank_problem.vocabulary.classes[::-1]) or [None]
+
+
+def label_names(project: Project) -> list[str]:
+    return [label_column(predicted) for predicted in label_classes(project)]
+
+
 def label_rows(project: Project, index: np.ndarray, key: str) -> int:
     """Lets the user label the sample's rows among `index`, and gives how many rows or episodes are still blank."""
-    table, labels = project.table, project.labels
+    labels = project.labels
     assert labels is not None
+    # A new table may have other classes.
+    if project.set_labels(
+        replace(labels, marks=labels.marks | {n: labels.marks.get(n, {}) for n in label_names(project)})
+    ):
+        refresh()
+    table = project.table
     index = np.sort(index[table[SAMPLE_COLUMN].to_numpy()[index] > 0])
     items = index if labels.unit is None else index[~table[labels.unit].take(index).duplicated().to_numpy()]
     if not len(items):
         st.caption("The sample has none of these rows. Draw a larger one.")
         return 0
-    done = table[list(labels.marks)].take(items).notna().all(axis=1).to_numpy()
+    done = table[label_names(project)].take(items).notna().all(axis=1).to_numpy()
     st.progress(
         float(done.mean()), f"{done.sum():,} of {len(items):,} {'episodes' if labels.unit else 'rows'} labelled"
     )
@@ -43,16 +57,16 @@ def label_rows(project: Project, index: np.ndarray, key: str) -> int:
     if labels.unit:
         _episode(project, index, int(shown[0]))
     else:
-        _grid(project, shown, f"{key}-grid-{page}-{st.session_state.setdefault('bulk marks', 0)}")
+        _grid(project, shown, f"{key}-grid-{page}-{edition()}")
     with st.container(horizontal=True, vertical_alignment="center"):
-        move = -st.button("Back", key=f"{key}-back", disabled=not page, icon=":material/chevron_left:")
+        move = -button("Back", key=f"{key}-back", disabled=not page, icon=":material/chevron_left:")
         verdicts = {"Fine": False, "Undesirable": True} if labels.unit else {"The unticked ones are fine": False}
         for words, bad in verdicts.items():
-            if st.button(words, key=f"{key}-{bad}"):
-                kept = {name: {} if labels.unit else old for name, old in labels.marks.items()}
+            if button(words, key=f"{key}-{page}-{bad}"):
+                kept = {name: {} if labels.unit else labels.marks[name] for name in label_names(project)}
                 _save(project, {name: {row: kept[name].get(row, bad) for row in shown.tolist()} for name in kept})
                 move = 1
-        move += st.button("Skip", key=f"{key}-skip", disabled=page == pages - 1, icon=":material/chevron_right:")
+        move += button("Skip", key=f"{key}-skip", disabled=page == pages - 1, icon=":material/chevron_right:")
         st.caption(f"{'Episode' if labels.unit else 'Page'} {page + 1:,} of {pages:,}")
     if move:
         st.session_state[turning] = min(page + move, pages - 1)
@@ -72,12 +86,20 @@ def _save(project: Project, marks: Marks) -> bool:
 
 def _grid(project: Project, rows: np.ndarray, key: str) -> None:
     assert project.labels is not None
-    names, own = list(project.labels.marks), few_rows(project.file_table.take(rows))
+    names, own = label_names(project), few_rows(project.file_table.take(rows))
     marks = project.table[names].take(rows)
     frame = pd.concat([marks == 1, own], axis=1)
     frame.insert(len(names), "labelled?", np.where(marks.notna().all(axis=1), "yes", "not yet"), allow_duplicates=True)
     st.markdown("For each row, tick every prediction that would be undesirable.")
-    edited = st.data_editor(frame, key=key, hide_index=True, disabled=list(frame.columns[len(names) :]), row_height=30)
+    edited = st.data_editor(
+        frame,
+        key=key,
+        hide_index=True,
+        disabled=list(frame.columns[len(names) :]),
+        row_height=30,
+        on_change=act,
+        args=(key, True),
+    )
     ticked = {name: edited[name][edited[name] != frame[name]] for name in names}
     if _save(project, {name: {int(row): bool(bad) for row, bad in cells.items()} for name, cells in ticked.items()}):
         refresh()
@@ -86,26 +108,28 @@ def _grid(project: Project, rows: np.ndarray, key: str) -> None:
 def _in_bulk(project: Project, index: np.ndarray, key: str) -> None:
     assert project.labels is not None
     problem = project.blank_problem
-    state: dict[str, Any] = project.keep(
-        f"{key} bulk", project.state.source, lambda: {"where": Condition(), "column": None}
-    )
+    form = f"{key} bulk in {list(project.file_table.columns)}"
+    old, column = saved_form(project, form, (Condition(), label_names(project)[0]))
     with st.expander("Label many of these rows at once"):
-        st.markdown("Rows where…" if state["where"].parts else "Every row, unless you add a line:")
-        where = condition_builder(state["where"], problem.vocabulary, f"{key}-bulk", without=OUTCOMES)
-        if where != state["where"]:
-            state["where"] = where
+        st.markdown("Rows where…" if old.parts else "Every row, unless you add a line:")
+        where = condition_builder(old, problem.vocabulary, f"{key}-bulk", without=OUTCOMES)
+        if where != old:
+            save_form(project, form, (where, column))
             refresh()
         node = to_condition(where)
         rows = index if node is None else index[Rows(problem.vocabulary, index).today.values(node) == 1]
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            column = state["column"] = pick(
-                "In the column", list(project.labels.marks), state["column"], f"{key}-bulk-column"
-            )
-            for words, bad in (("undesirable", True), ("fine", False)):
-                if st.button(f"Mark {len(rows):,} as {words}", key=f"{key}-bulk-{words}"):
-                    _save(project, {column: dict.fromkeys(rows.tolist(), bad)})
-                    st.session_state["bulk marks"] += 1  # the grid would otherwise put its own ticks back
+            if (chosen := pick("In the column", label_names(project), column, f"{key}-bulk-column")) != column:
+                save_form(project, form, (where, chosen))
+                refresh()
+            marks = project.labels.marks[column]
+            unticked = [row for row in rows.tolist() if not marks.get(row)]
+            for words, bad, own in (("undesirable", True, rows.tolist()), ("fine", False, unticked)):
+                if button(f"Mark {len(own):,} as {words}", key=f"{key}-bulk-{words}"):
+                    _save(project, {column: dict.fromkeys(own, bad)})
                     refresh()
+        if len(unticked) < len(rows):
+            st.caption("Rows that you ticked as undesirable stay ticked.")
 
 
 def _episode(project: Project, index: np.ndarray, first: int) -> None:

@@ -1,32 +1,33 @@
 """Labelling outcomes: which predictions, or which episodes, are undesirable. By filter, from columns, or by hand."""
 
 import secrets
-from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from seldonian_core.authoring.labelling import labelled_rule
 from seldonian_core.data.columns import quoted
-from seldonian_core.project.hand_labels import SAMPLE_COLUMN, hand_labelled_rule, label_column
+from seldonian_core.ledger.eligibility import usable_rows
+from seldonian_core.project.forms import save_form, saved_form
+from seldonian_core.project.hand_labels import SAMPLE_COLUMN, doubled, hand_labelled_rule
 from seldonian_core.project.project import Project
-from seldonian_core.project.rows import candidate_index, workflow_of
+from seldonian_core.project.rows import candidate_index, ledger_of, workflow_of
 from seldonian_core.project.state import Entry, HandLabels
+from seldonian_core.project.workflow import Workflow
 from seldonian_core.qsa.rehearsal import first_share
 from seldonian_core.rules.conditions import Condition
 from seldonian_core.rules.measures import PREDICTION
 from seldonian_core.ui.data.job import column_picker
+from seldonian_core.ui.data.source import more_rows
+from seldonian_core.ui.desk import desk
 from seldonian_core.ui.rules.condition_builder import condition_builder
 from seldonian_core.ui.rules.draft import edit
-from seldonian_core.ui.rules.label_grid import label_rows
+from seldonian_core.ui.rules.label_grid import label_classes, label_names, label_rows
 from seldonian_core.ui.widgets.controls import button, number, percent, pick, refresh
 from seldonian_core.ui.widgets.text import caption, inform, plain, warn
 
 _USUAL_SAMPLE = 300
-
-
-def _classes(project: Project) -> list[str | None]:
-    return list(project.blank_problem.vocabulary.classes[::-1]) or [None]
 
 
 def _words(predicted: str | None) -> str:
@@ -37,16 +38,19 @@ def labelling(project: Project) -> None:
     ways = {"filter": "In bulk, by filter", "columns": "From columns in the file"}
     if project.state.choices.learns:
         ways["hand"] = "By hand, on a random sample"
-    chosen = st.session_state.get("labelling", "hand" if project.labels else "filter")
-    way = st.session_state["labelling"] = pick(
+    chosen = desk().things.get("labelling", "hand" if project.labels else "filter")
+    way = desk().things["labelling"] = pick(
         "Say which outcomes are undesirable", ways, chosen, style="radio", horizontal=True
     )
     if way == "hand":
         _by_hand(project)
         return
     vocabulary = project.blank_problem.vocabulary
-    forms = project.keep(f"labels by {way}", (project.state.source, vocabulary.classes), dict[str | None, Any])
-    for place, predicted in enumerate(_classes(project)):
+    form = (
+        f"labels by {way} of {project.state.choices.outcome} {vocabulary.classes} in {list(project.file_table.columns)}"
+    )
+    forms: dict[str | None, Any] = dict(saved_form(project, form, ()))
+    for place, predicted in enumerate(label_classes(project)):
         old = forms.get(predicted)
         with st.container(border=True, gap="xsmall"):
             if way == "filter":
@@ -56,7 +60,7 @@ def labelling(project: Project) -> None:
             else:
                 new = column_picker(project, f"{_words(predicted)} where this column is 1 or yes", old, "Never")
         if new != old:
-            forms[predicted] = new
+            save_form(project, form, tuple((forms | {predicted: new}).items()))
             refresh()
     labels = {predicted: label for predicted, label in forms.items() if label not in (None, Condition())}
     if way == "columns":
@@ -67,7 +71,8 @@ def labelling(project: Project) -> None:
 
 def _limit(project: Project, ready: bool) -> tuple[float, bool] | None:
     """The limit, and whether it is on top of today's share, once the button is pressed."""
-    limit, was_today = st.session_state.get("label limit", (0.05, False))
+    limit, was_today = saved_form(project, "label limit", (0.05, False))
+    shown = (limit, was_today)
     offered = {False: "at most"} | (
         {True: "no more often than today"} if project.blank_problem.vocabulary.has_current else {}
     )
@@ -76,12 +81,19 @@ def _limit(project: Project, ready: bool) -> tuple[float, bool] | None:
         if today != was_today:
             limit = 0.0 if today else 0.05
         limit = percent("Give or take (%)" if today else "Share of the time (%)", limit, width=200)
-        st.session_state["label limit"] = (limit, today)
+        if (limit, today) != shown:
+            save_form(project, "label limit", (limit, today))
         return (limit, today) if button("Make it a rule", type="primary", disabled=not ready) else None
 
 
 def _by_hand(project: Project) -> None:
     labels = project.labels
+    if not _is_frozen(project) and not ledger_of(project).recognise().fresh.any():
+        warn(
+            "Earlier tests have spent this table's safety rows, so a rule on your labels can only be explored. For a "
+            "certificate, add new rows to the table. Labels that you give now are kept when you do."
+        )
+        more_rows(project)
     if labels is None:
         _draw_sample(project)
         return
@@ -93,16 +105,13 @@ def _by_hand(project: Project) -> None:
     )
     label_rows(project, candidate_index(project), "candidate")
     if limit := _limit(project, ready=True):
-        text = hand_labelled_rule(_classes(project), project.blank_problem.vocabulary, *limit)
+        text = hand_labelled_rule(label_classes(project), project.blank_problem.vocabulary, *limit)
         edit(project, Entry(text, name="Outcomes that I labelled"))
     with st.expander("Change the sample"):
-        if labels.share < 1 and st.button("Double the sample, keeping my labels"):
-            project.set_labels(replace(labels, share=min(1.0, 2 * labels.share)))
+        if labels.share < 1 and button("Double the sample, keeping my labels"):
+            project.set_labels(doubled(project.file_table, labels))
             refresh()
-        if st.button(
-            "Discard the sample and all its labels",
-            disabled=not st.checkbox("I understand that my labels will be lost"),
-        ):
+        if button("Discard the sample and all its labels"):
             project.set_labels(None)
             refresh()
 
@@ -125,7 +134,7 @@ def _draw_sample(project: Project) -> None:
     )
     st.session_state["sample size"] = size
     if button("Draw the sample", type="primary"):
-        marks: dict[str, dict[int, bool]] = {label_column(predicted): {} for predicted in _classes(project)}
+        marks: dict[str, dict[int, bool]] = {name: {} for name in label_names(project)}
         with project.store.transaction():
             # A share that grew later would add candidate rows that nobody has labelled.
             project.choose(share=first_share(project.blank_problem))
@@ -141,6 +150,19 @@ def _is_frozen(project: Project) -> bool:
     return uses_hand_labels(project) and workflow_of(project).eligibility.kind == "frozen"
 
 
+def spent_labelling(project: Project, workflow: Workflow) -> None:
+    """An exploratory run is tested on rows that are spent already, so those can be shown and labelled."""
+    if uses_hand_labels(project) and workflow.eligibility.kind == "exploratory":
+        rows = workflow.first_split.safety
+        st.subheader("Label the rows that it will be tested on")
+        _label_safety_rows(project, rows[usable_rows(workflow.ledger)[rows]])
+
+
+def _label_safety_rows(project: Project, rows: np.ndarray) -> None:
+    if blank := label_rows(project, rows, "safety"):
+        warn(f"{blank:,} not labelled yet. A blank counts as undesirable for the new model, and as fine for today's.")
+
+
 def safety_labelling(project: Project) -> bool:
     """The last labelling step, for the Train page. Says whether the safety test may now be offered."""
     if not uses_hand_labels(project):
@@ -150,18 +172,18 @@ def safety_labelling(project: Project) -> bool:
     if eligibility.kind == "frozen" and eligibility.safety is not None:
         st.subheader("Label the safety rows")
         caption("The model is frozen. Changing a rule or a setting now would make the result exploratory.")
-        if blank := label_rows(project, eligibility.safety.nonzero()[0], "safety"):
-            warn(
-                f"{blank:,} not labelled yet. A blank counts as undesirable for the new model, and as fine for today's."
-            )
+        _label_safety_rows(project, eligibility.safety.nonzero()[0])
         return True
+    if eligibility.kind in ("planned", "retest"):
+        warn("These safety rows are set aside for another test, so they cannot be shown for labelling. Add new rows.")
+        return False
     if eligibility.kind != "fresh":
         return True
     st.markdown(
         "A rule uses your own labels, so the safety rows of the sample need labelling too. They are shown once the "
         "model, the rules and the sample are frozen. **Freezing spends the safety rows, and cannot be undone.**"
     )
-    if st.button("Freeze the model and label the safety rows", type="primary"):
+    if button("Freeze the model and label the safety rows", type="primary"):
         with st.spinner("Finding the model to freeze"):
             workflow.freeze(workflow.rehearse())
         refresh()

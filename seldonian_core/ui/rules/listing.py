@@ -10,7 +10,7 @@ from seldonian_core.project.state import Entry
 from seldonian_core.qsa.wording import confidence
 from seldonian_core.rules.english import describe
 from seldonian_core.ui.rules.draft import edit
-from seldonian_core.ui.widgets.controls import refresh, switch
+from seldonian_core.ui.widgets.controls import button, refresh, switch
 from seldonian_core.ui.widgets.text import caption, plain, say, show_error
 
 
@@ -26,11 +26,6 @@ def rule_list(project: Project) -> None:
             else:
                 (say if entry.on else caption)(describe(constraint.statement, constraint.vocabulary))
                 caption(f"{confidence(entry.delta)} confidence · {entry.text}")
-    removed = st.session_state.get("removed rule", {}).get(project.id)
-    if removed and st.button("Bring back the rule that I removed", icon=":material/undo:", type="tertiary"):
-        del st.session_state["removed rule"]
-        project.put_rule(removed)
-        refresh()
 
 
 def _heading(project: Project, entry: Entry, number: int) -> None:
@@ -38,12 +33,11 @@ def _heading(project: Project, entry: Entry, number: int) -> None:
         st.markdown(f"**{plain(entry.name.strip() or f'Rule {number}')}**", width="stretch")
         if project.put_rule(replace(entry, on=switch("In use", entry.on, f"on-{entry.id}"))):
             refresh()
-        if st.button("Edit", key=f"edit-{entry.id}", icon=":material/edit:", type="tertiary"):
+        if button("Edit", key=f"edit-{entry.id}", icon=":material/edit:", type="tertiary"):
             edit(project, entry)
-        if st.button("Duplicate", key=f"copy-{entry.id}", icon=":material/content_copy:", type="tertiary"):
+        if button("Duplicate", key=f"copy-{entry.id}", icon=":material/content_copy:", type="tertiary"):
             project.put_rule(Entry(entry.text, entry.delta, entry.name and f"{entry.name} (copy)"))
             refresh()
-        if st.button("Remove", key=f"remove-{entry.id}", icon=":material/delete:", type="tertiary"):
-            st.session_state["removed rule"] = {project.id: entry}
+        if button("Remove", key=f"remove-{entry.id}", icon=":material/delete:", type="tertiary"):
             project.remove_rule(entry)
             refresh()

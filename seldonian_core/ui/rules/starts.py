@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from seldonian_core.data.columns import listed
+from seldonian_core.data.columns import listed, quoted
 from seldonian_core.errors import InputError
+from seldonian_core.project.forms import save_form, saved_form
 from seldonian_core.project.project import Project
 from seldonian_core.project.rows import preview_of
 from seldonian_core.project.state import Entry
@@ -14,13 +15,14 @@ from seldonian_core.qsa.settings import Rule
 from seldonian_core.qsa.wording import counted
 from seldonian_core.rules.measures import MEASURES, Setting
 from seldonian_core.rules.sentences import MAX_SENTENCE, readings
+from seldonian_core.ui.desk import desk
 from seldonian_core.ui.rules.builder import first_form
 from seldonian_core.ui.rules.demonstration import demonstration
 from seldonian_core.ui.rules.draft import edit, edit_form
 from seldonian_core.ui.rules.gallery import gallery
 from seldonian_core.ui.rules.guidance import amount
 from seldonian_core.ui.rules.labelling import labelling
-from seldonian_core.ui.widgets.controls import line, pick, refresh
+from seldonian_core.ui.widgets.controls import button, line, pick, refresh
 from seldonian_core.ui.widgets.text import inform, messages, plain, say, warn
 
 
@@ -37,15 +39,15 @@ def rule_starts(project: Project) -> None:
     }
     label = "Add another rule" if project.state.rules else "How would you like to start?"
     usual = None if project.state.rules else "Start from a worry"
-    way = pick(label, list(ways), st.session_state.get("way", usual), "ways", style="buttons", required=False)
-    st.session_state["way"] = way
+    way = pick(label, list(ways), desk().things.get("way", usual), "ways", style="buttons", required=False)
+    desk().things["way"] = way
     if way:
         with messages():
             ways[way](project)
 
 
 def _build(project: Project) -> None:
-    del st.session_state["way"]
+    del desk().things["way"]
     edit_form(project, first_form(project))
 
 
@@ -70,7 +72,7 @@ def sentence_box(project: Project) -> None:
                 say(reading.english)
                 if reading.unread:
                     warn(f"Not understood, and left out: {listed(reading.unread)}")
-            if st.button("This one", key=f"reading-{place}"):
+            if button("This one", key=f"reading-{place}"):
                 edit(project, Entry(reading.rule))
 
 
@@ -89,7 +91,7 @@ def weak_spots(project: Project) -> None:
                 plain(f"Where {group.group}, the {group.measure} is {values} ({counted(group.rows, 'row')})."),
                 width="stretch",
             )
-            if st.button("Make it a rule", key=f"weak-{place}"):
+            if button("Make it a rule", key=f"weak-{place}"):
                 edit(project, Entry(group.rule))
 
 
@@ -99,18 +101,28 @@ def named_formulas(project: Project) -> None:
     for name, formula in formulas.items():
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(f"**{plain(name)}** {plain(f'= {formula}')}", width="stretch")
-            if st.button("Remove", key=f"forget-{name}", type="tertiary", icon=":material/delete:"):
+            if button("Remove", key=f"forget-{name}", type="tertiary", icon=":material/delete:"):
                 project.choose(formulas={other: text for other, text in formulas.items() if other != name})
                 refresh()
-    with st.form("new formula", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.text_input("Name", placeholder="overshoot", width=220).strip()
-        formula = st.text_input("Formula", placeholder="MEAN(max(error, 0))").strip()
-        submitted = st.form_submit_button("Save the formula")
+    name, formula = saved_form(project, "formula", ("", ""))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        typed = (
+            line("Name", name, placeholder="overshoot", width=220).strip(),
+            line("Formula", formula, placeholder="MEAN(max(error, 0))").strip(),
+        )
+        submitted = button("Save the formula")
+    if typed != (name, formula):
+        save_form(project, "formula", typed)
+        refresh()
+    name = next((taken for taken in formulas if taken.casefold() == name.casefold()), name)
+    if formula and formulas.get(name, formula) != formula:
+        warn(f"{quoted(name)} already stands for {formulas[name]}. Replacing it changes every rule that uses it.")
+        submitted = button("Replace it")
     if submitted:
         if not name.isidentifier() or name.upper() in MEASURES:
             raise InputError("Use a name of letters, digits and underscores that is not a built-in measure.")
         named = {**formulas, name: formula}
         problem = make_problem(project.table, replace(project.blank_problem.settings, formulas=named))
         problem.constraint(Rule(f"{name} <= 0"))
-        project.choose(formulas=named)
+        save_form(project, "formula", ("", ""), choices=project.choices_with(formulas=named))
         refresh()

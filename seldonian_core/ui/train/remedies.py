@@ -18,12 +18,13 @@ from seldonian_core.report.tables import rule_title
 from seldonian_core.rules.mistakes import in_words
 from seldonian_core.rules.printing import to_text
 from seldonian_core.ui.data.source import more_rows
+from seldonian_core.ui.desk import desk
 from seldonian_core.ui.shell import Step, go_to
 from seldonian_core.ui.state import is_dark
 from seldonian_core.ui.train.runs import Rehearsed, current_workflow, rehearsing
 from seldonian_core.ui.widgets import background
 from seldonian_core.ui.widgets.charts import show_figure
-from seldonian_core.ui.widgets.controls import pick
+from seldonian_core.ui.widgets.controls import button, edition, pick
 from seldonian_core.ui.widgets.text import caption, plain, say
 
 _MOST_FIXES = 6
@@ -43,7 +44,7 @@ def diagnosis(explanation: Explanation, rows: int, wording: Wording) -> None:
 
 def new_sample_button(project: Project, primary: bool = False) -> None:
     source = project.state.source
-    if source and source.example and st.button("Draw a new sample", type="primary" if primary else "secondary"):
+    if source and source.example and button("Draw a new sample", type="primary" if primary else "secondary"):
         draw_new_sample(project)
         go_to(Step.TRAIN)
 
@@ -80,7 +81,7 @@ def fix_buttons(project: Project, explanation: Explanation, has_nearest: bool = 
         say("No single change that was tried makes a pass clearly likelier. More rows, or other rules, are needed.")
     for place, fix in enumerate(found[:_MOST_FIXES]):
         with st.container(horizontal=True, vertical_alignment="center", key=f"fix-{place}"):
-            if st.button(plain(fix.label), key=f"apply-fix-{place}", width=400):
+            if button(fix.label, key=f"apply-fix-{place}", width=400):
                 adopt_changes(project, fix.changes)
                 go_to(Step.TRAIN)
             cost = _cost(fix) + ("" if certifiable else " Exploratory on these rows.")
@@ -111,8 +112,8 @@ def price_of_rules(project: Project, shown: bool = False) -> None:
         number = next(iter(limits))
         if len(limits) > 1:
             names = {at: rule_title(rehearsed.foretold, at) for at in limits}
-            number = pick("The limit of", names, st.session_state.get("priced"), style="pills")
-            st.session_state["priced"] = number
+            number = pick("The limit of", names, desk().things.get("priced"), style="pills")
+            desk().things["priced"] = number
         priced = background.start(
             "price",
             (rehearsed, number),
@@ -131,8 +132,11 @@ def price_of_rules(project: Project, shown: bool = False) -> None:
         among = f" among {in_words(large, most=3)}. Smaller groups get limits of their own" * bool(large)
         caption(f"Shaded: at least an {LIKELY:.0%} chance of passing{among}. Click a point to take its limit.{spent}")
         chart = price_figure(curve, limits[number].value, rehearsed.foretold.metric, is_dark(), marks)
-        clicked = show_figure(chart, f"price-{project.key[:12]}-{number}", on_select="rerun", selection_mode="points")
+        clicked = show_figure(
+            chart, f"price-{project.revision}-{edition()}-{number}", on_select="rerun", selection_mode="points"
+        )
         if (points := clicked["selection"]["points"]) and points[0]["x"] != limits[number].value:
+            project.action = None  # a step of its own to undo
             entry = [entry for entry in project.state.rules if entry.on][number]
             project.put_rule(
                 replace(entry, text=to_text(with_limit(constraints[number].statement, float(f"{points[0]['x']:.4g}"))))

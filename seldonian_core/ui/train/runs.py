@@ -1,20 +1,22 @@
 """What the Train, Result and Use pages share: the workflow, its rehearsal, and the project's saved runs."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
 from typing import Any
 
 import streamlit as st
 
 from seldonian_core.api import Request, start
 from seldonian_core.explain.diagnosis import EXPECTED, diagnose
+from seldonian_core.project.history import COMPARED_WITH, History, Run
 from seldonian_core.project.project import Project
 from seldonian_core.project.rows import ledger_of
-from seldonian_core.project.runs import read_run, run_document
+from seldonian_core.project.runs import run_document
 from seldonian_core.project.workflow import Workflow
 from seldonian_core.qsa.rehearsal import Rehearsal
 from seldonian_core.qsa.results import Explanation, Result
 from seldonian_core.qsa.safety import predicted, predicted_nearest
+from seldonian_core.ui.desk import desk
+from seldonian_core.ui.shell import Step, unfinished
 from seldonian_core.ui.widgets import background
 from seldonian_core.ui.widgets.background import Job
 from seldonian_core.ui.widgets.text import warn
@@ -38,27 +40,23 @@ class Rehearsed:
         return replace(self.rehearsal, search=replace(self.rehearsal.search, tick=lambda: job.say(job.doing)))
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    number: int
-    when: str
-    key: str
-    result: Result
-
-
 def current_workflow(project: Project) -> Workflow:
     """It lasts until the data, a setting or the record of tests changes, since a rehearsal belongs to its workflow."""
     ledger = ledger_of(project)
     known = ledger.recognise()
-    key = (ledger, project.id, project.key, len(known.attempts), known.question, st.session_state.get("conflicts"))
-    return project.keep(
-        "workflow", key, lambda: start(Request(project.table, project.settings), ledger, project=project.id)
-    )
+    key = (ledger, project.id, project.key, len(known.attempts), known.question, desk().things.get("conflicts"))
+
+    def make() -> Workflow:
+        workflow = start(Request(project.table, project.settings), ledger, project=project.id)
+        workflow.tags = {COMPARED_WITH: project.state.current_model}
+        return workflow
+
+    return project.keep("workflow", key, make)
 
 
 def renew_workflow() -> None:
     """For when another tab has read rows that this one counted on."""
-    st.session_state["conflicts"] = st.session_state.get("conflicts", 0) + 1
+    desk().things["conflicts"] = desk().things.get("conflicts", 0) + 1
 
 
 def rehearsing(workflow: Workflow, wait: bool = True) -> Job[Rehearsed]:
@@ -74,42 +72,35 @@ def rehearsing(workflow: Workflow, wait: bool = True) -> Job[Rehearsed]:
     return background.start("rehearsal", workflow, work, wait=wait)
 
 
-def saved_runs(project: Project) -> list[Run]:
-    """Oldest first."""
-    read: dict[object, Run] = project.keep("runs", project.id, dict)
-    saved = project.store.runs(project.id)
-    for number, run in enumerate(saved, 1):
-        if run.id not in read:
-            when = datetime.fromtimestamp(run.created).strftime("%d %b %Y, %H:%M")
-            read[run.id] = Run(number, when, str(run.document.get("key")), read_run(run.document))
-    return [read[run.id] for run in saved]
-
-
 def opened_run(project: Project) -> Run | None:
     """The run that the user opened, or else the latest."""
-    runs = saved_runs(project)
-    owner, count, number = st.session_state.get("opened run", (None, 0, 0))
-    return runs[number - 1] if (owner, count) == (project.id, len(runs)) else runs[-1] if runs else None
+    runs = History.of(project).runs
+    last, opened = st.session_state.get("opened run", (None, None))
+    if not runs:
+        return None
+    return next(run for run in runs if run.id == opened) if last == runs[-1].id else runs[-1]
 
 
 def open_run(project: Project, run: Run) -> None:
     """It stays open until there is a new one."""
-    st.session_state["opened run"] = (project.id, len(saved_runs(project)), run.number)
+    st.session_state["opened run"] = (History.of(project).runs[-1].id, run.id)
 
 
 def take_nearest(project: Project, run: Run) -> None:
     """Saves the nearest promise as a run of its own. The rows were spent by the run that it comes from."""
     assert run.result.nearest is not None
-    project.store.add_run(project.id, run_document(run.result.nearest, run.key))
+    with project.changing(None):
+        document = run_document(run.result.nearest, run.key) | {COMPARED_WITH: run.document.get(COMPARED_WITH)}
+        project.store.add_run(project.id, document)
 
 
 def is_current(project: Project, run: Run) -> bool:
-    return run.key == current_workflow(project).key
+    return unfinished(project, Step.TRAIN) is None and run.key == current_workflow(project).key
 
 
 def mark_if_out_of_date(project: Project, run: Run) -> None:
     if not is_current(project, run):
         warn(
-            f"Out of date: the data, the rules or a setting has changed since this run of {run.when}. "
+            f"Out of date: the data, the rules or a setting has changed since this {run.kind.lower()} of {run.when}. "
             "What it says holds only for what was tested then."
         )

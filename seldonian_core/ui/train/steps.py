@@ -19,7 +19,7 @@ from seldonian_core.report.tables import comparison_table, rule_title, table_htm
 from seldonian_core.rules.english import describe
 from seldonian_core.ui.data.aim import goal_suggestion
 from seldonian_core.ui.data.columns import range_form
-from seldonian_core.ui.rules.labelling import safety_labelling
+from seldonian_core.ui.rules.labelling import safety_labelling, spent_labelling
 from seldonian_core.ui.shell import Step, go_to
 from seldonian_core.ui.train.remedies import diagnosis, fix_buttons, new_sample_button, price_of_rules
 from seldonian_core.ui.train.runs import EXTRAS, Rehearsed, current_workflow, rehearsing, renew_workflow
@@ -84,7 +84,9 @@ def _test_button(project: Project, workflow: Workflow, rehearsed: Rehearsed | No
             caption("It would probably fail. Try a fix first: rehearsing is free.")
     with st.container(horizontal=True):
         urged = eligibility.kind == "repeat" or (likely and eligibility.certifiable)
-        if button(label, key="certify", type="primary" if urged else "secondary", icon=":material/verified:"):
+        # Another project may have used these rows since the page said what the test would spend.
+        stake = f"certify-{eligibility.kind}-{int(eligibility.known.fresh.sum())}"
+        if button(label, key=stake, type="primary" if urged else "secondary", icon=":material/verified:"):
             _start_test(project, workflow, rehearsed)
         if eligibility.kind == "exploratory" and likely:
             new_sample_button(project, primary=True)
@@ -119,6 +121,7 @@ def training_steps(project: Project) -> None:
         if safety_labelling(project) and button("Certify", key="certify", type="primary", icon=":material/verified:"):
             _start_test(project, workflow, None)
         return
+    spent_labelling(project, workflow)
     job = rehearsing(workflow)
     if not background.finished("rehearsal", "Rehearsing on the candidate rows"):
         return

@@ -27,29 +27,25 @@ from seldonian_core.models.scoring import (
 from seldonian_core.qsa.wording import counted, figure
 from seldonian_core.report.groups import drivers_figure
 from seldonian_core.report.tables import share_text, table_html
+from seldonian_core.ui.desk import desk
 from seldonian_core.ui.state import is_dark
 from seldonian_core.ui.widgets import background
 from seldonian_core.ui.widgets.charts import show_figure
 from seldonian_core.ui.widgets.controls import day, number, pick, refresh, tick
 from seldonian_core.ui.widgets.text import caption, plain, say, warn
-from seldonian_core.ui.widgets.upload import Upload, show_trouble
+from seldonian_core.ui.widgets.upload import Upload, show_trouble, uploaded
 
 _ROWS_SHOWN, _MOST_DRIVERS = 1_000, 10
 
 
 def uploaded_table(label: str, slot: str, like: Settled) -> ReadTable | None:
-    """A table that stays for the life of the tab, with the questions that its reading raises."""
-
-    def arrive() -> None:
-        file = st.session_state[f"file-{slot}"]
-        st.session_state[slot] = file and Upload(file.getvalue(), file.name)
-
-    shown = st.file_uploader(label, key=f"file-{slot}", on_change=arrive)
-    upload: Upload | None = st.session_state.get(slot)
+    """A table that stays with the project while the app runs, with the questions that its reading raises."""
+    if arrived := uploaded(label, slot):
+        desk().things[slot] = arrived
+    upload: Upload | None = desk().things.get(slot)
     if upload is None:
         return None
-    if shown is None:
-        caption(f"Using {upload.name}, which you uploaded earlier.")
+    caption(f"Using {upload.name}.")
     job = background.start(
         slot,
         (upload, like),
@@ -63,7 +59,7 @@ def uploaded_table(label: str, slot: str, like: Settled) -> ReadTable | None:
         return None
     sheets = job.value.sheets
     if len(sheets) > 1 and (sheet := pick("Sheet", sheets, job.value.sheet, f"sheet-{slot}")) != job.value.sheet:
-        st.session_state[slot] = replace(upload, sheet=sheet)
+        desk().things[slot] = replace(upload, sheet=sheet)
         refresh()
     if job.value.notes:
         caption(" ".join(job.value.notes))
@@ -75,12 +71,12 @@ def table_scoring(model: Model) -> None:
     reading = uploaded_table("Upload the cases to score", "cases", scoring_columns(model))
     if reading is None or reading.as_typed is None:
         return
-    wanted = st.session_state.setdefault("extra columns", {"scores": False, "drivers": False})
+    wanted = desk().things.setdefault("extra columns", {"scores": False, "drivers": False})
     with st.container(horizontal=True):
         scores = is_yes_no(model) and tick("Add the underlying score, which is not certified", wanted["scores"])
         drivers = isinstance(model, Predictor) and tick("Add how far each input moved each answer", wanted["drivers"])
     wanted.update(scores=scores, drivers=drivers)
-    key = (model, st.session_state["cases"], scores, drivers)
+    key = (model, desk().things["cases"], scores, drivers)
     job = background.start("scoring", key, lambda job: score_table(model, reading.table, scores, drivers))
     if not background.finished("scoring", "Scoring"):
         return

@@ -1,17 +1,18 @@
-"""Long work, run beside the page so that it shows progress, can be cancelled, and survives a click elsewhere."""
+"""Long work, run beside the page so that it shows progress, can be cancelled, and outlasts a reload."""
 
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
 from seldonian_core.errors import InputError
+from seldonian_core.ui.desk import desk
+from seldonian_core.ui.widgets.controls import button, refresh
 from seldonian_core.ui.widgets.text import caption, plain, show_error
 
 _Value = TypeVar("_Value")
-_FIRST_WAIT, _POLL = 0.15, 0.25
+_FIRST_WAIT, _POLL = 0.05, 0.25
 # Searches share their rehearsal's arrays and the process's limit on BLAS threads, so they take turns.
 _SEARCHING = threading.Lock()
 
@@ -25,18 +26,22 @@ class Job(Generic[_Value]):
 
     value: _Value
 
-    def __init__(self, key: object, work: Callable[["Job[Any]"], _Value], turn: AbstractContextManager[Any]) -> None:
+    def __init__(self, key: object, work: Callable[["Job[Any]"], _Value], turn: threading.Lock) -> None:
         self.key, self.doing = key, ""
         self.share: float | None = None
         self.error: Exception | None = None
         self.ended, self.stopping = threading.Event(), threading.Event()
         threading.Thread(target=self._run, args=(work, turn), daemon=True).start()
 
-    def _run(self, work: Callable[["Job[Any]"], _Value], turn: AbstractContextManager[Any]) -> None:
+    def _run(self, work: Callable[["Job[Any]"], _Value], turn: threading.Lock) -> None:
         try:
-            with turn:
+            while not turn.acquire(timeout=_FIRST_WAIT):
+                self.say("Waiting for other work to end")
+            try:
                 self.say("")
                 self.value = work(self)
+            finally:
+                turn.release()
         except Exception as error:
             self.error = error
         finally:
@@ -58,7 +63,7 @@ class Job(Generic[_Value]):
 
 
 def _jobs() -> dict[str, Job[Any]]:
-    return st.session_state.setdefault("jobs", {})
+    return desk().jobs
 
 
 def find(name: str, key: object) -> Job[Any] | None:
@@ -80,20 +85,21 @@ def drop_unfinished(*names: str) -> None:
 def start(
     name: str, key: object, work: Callable[[Job[Any]], _Value], *, wait: bool = True, searches: bool = True
 ) -> Job[_Value]:
-    """The tab's job of this name, begun anew if its key has changed. `work` must not use Streamlit or the project.
+    """The project's job of this name, begun anew if its key has changed. `work` must not use Streamlit or the project.
 
     With `wait`, work that takes only a moment is done before the page goes on.
     """
     if (job := find(name, key)) is None:
         drop(name)
-        job = _jobs()[name] = Job(key, work, _SEARCHING if searches else nullcontext())
+        job = _jobs()[name] = Job(key, work, _SEARCHING if searches else threading.Lock())
         job.ended.wait(_FIRST_WAIT if wait else 0)
     return job
 
 
 def finished(name: str, title: str, cancellable: bool = True) -> bool:
     """Whether the job's value is there. If it is not, this shows its progress, or why it stopped."""
-    job = _jobs()[name]
+    if (job := _jobs().get(name)) is None:
+        refresh()  # another tab has dropped it
     if not job.ended.is_set():
         _progress(job, title, cancellable)
         return False
@@ -107,7 +113,9 @@ def finished(name: str, title: str, cancellable: bool = True) -> bool:
             show_error(job.error)
         else:
             caption(f"Cancelled: {title[0].lower()}{title[1:]}.")
-        st.button("Start again", key=f"again-{title}", on_click=drop, args=(name,))
+        if button("Start again", key=f"again-{title}"):
+            drop(name)
+            refresh()
     return False
 
 

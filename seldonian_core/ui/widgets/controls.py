@@ -5,6 +5,9 @@ it is given, except just after the user has changed it.
 
 The value is also the widget's default. Streamlit sends a value that we set only once, and a slow browser that first
 draws the widget after a later run would start from the default, and report that as the user's choice.
+
+Every action goes through here, and waits as pending until the page takes it up. So all can be refused in one place if
+the project has moved on. A button's key has the page's edition, so a click on an earlier edition reaches no button.
 """
 
 import math
@@ -27,19 +30,60 @@ def pending() -> dict[str, Any]:
     return st.session_state.setdefault("pending changes", {})
 
 
+def edition() -> int:
+    """It rises when a click has changed the project, or another tab has. What the user types leaves it alone, so a
+    click that ends their typing still counts.
+    """
+    return st.session_state.get("edition", 0)
+
+
+def act(key: str, value: Any) -> None:
+    """For a widget's callback."""
+    pending()[key] = value
+    _count_action()
+
+
+def _count_action() -> None:
+    st.session_state["actions"] = st.session_state.get("actions", 0) + 1
+
+
+def has_acted() -> bool:
+    return bool(pending()) or "pending click" in st.session_state
+
+
+def begin_run(revision: int) -> int:
+    """Gives the number of the user's latest action."""
+    if st.session_state.pop("clicked at", revision) != revision:
+        st.session_state["edition"] = edition() + 1
+    st.session_state["revision"] = revision
+    return st.session_state.get("actions", 0)
+
+
 def end_run() -> None:
     """Forgets the changes and the click that this run has dealt with."""
     pending().clear()
     st.session_state.pop("pending click", None)
 
 
+def start_afresh() -> None:
+    """Nothing that was done on the page as it stood will count."""
+    end_run()
+    st.session_state["edition"] = edition() + 1
+
+
 def button(label: str, key: str | None = None, **more: Any) -> bool:
     """A button whose click outlives a `refresh`, as when a number is typed and the button is clicked at once."""
-    key = key or label
-    st.button(plain(label), key=key, on_click=lambda: st.session_state.update({"pending click": key}), **more)
+    key = f"act-{edition()}-{key or label}"
+
+    def click() -> None:
+        st.session_state["pending click"] = key
+        _count_action()
+
+    st.button(plain(label), key=key, on_click=click, **more)
     if st.session_state.get("pending click") != key:
         return False
     del st.session_state["pending click"]
+    st.session_state["clicked at"] = st.session_state["revision"]
     return not more.get("disabled")
 
 
@@ -58,7 +102,7 @@ def _control(widget: Callable[..., Any], label: str, value: Any, key: str | None
         options["help"] = plain(options["help"])
     if options.pop("hide_label", False):
         options["label_visibility"] = "collapsed"
-    return widget(plain(label), key=key, on_change=lambda: pending().update({key: st.session_state[key]}), **options)
+    return widget(plain(label), key=key, on_change=lambda: act(key, st.session_state[key]), **options)
 
 
 def _by_words(options: Options[_Option]) -> dict[str, _Option]:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from seldonian_core.errors import InputError
+from seldonian_core.project.store import Stale
 from seldonian_core.rules.mistakes import RuleError
 
 # Emoji codes, bare links and arrows are found after escapes are undone, so those are cut in two by an empty span.
@@ -58,5 +59,7 @@ def messages() -> Iterator[None]:
     """Shows an InputError in place, and goes on with the page after the block."""
     try:
         yield
+    except Stale:
+        raise
     except InputError as error:
         show_error(error)
