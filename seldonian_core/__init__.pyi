@@ -442,6 +442,7 @@ def recheck(
     model: Model,
     table: DataFrame,
     *,
+    current: Model | None = None,
     variables: Mapping[str, str | Estimator | OwnInterval | Callable[..., Any]] | None = None,
     record: bool = True,
 ) -> Result:
@@ -452,7 +453,9 @@ def recheck(
     model
         From a result, or from `load_model`.
     table
-        Newer cases, with their outcomes.
+        Newer cases, with their outcomes. For a policy, a newer log.
+    current
+        The model that gave today's predictions, if the rules compare with one.
     variables
         The functions that its rules name, since a model file holds no code.
     record

@@ -97,14 +97,15 @@ def sample_question(project: Project) -> tuple[Question, bool | None] | None:
     ledger = ledger_of(project)
     if given := ledger.open_answer():
         text = "Does this table include rows of the earlier one? You can change your answer until a test is run."
-        return _naming(project, Question(text, records=tuple(given.records))), given.includes
+        return naming_tables(project, Question(text, records=tuple(given.records))), given.includes
     asked = project.keep("sample question", ledger, lambda: ledger.recognise().question)
     # It may have been settled since, by a test or in another project.
     asked = asked and ledger.recognise().question
-    return asked and (_naming(project, asked), None)
+    return asked and (naming_tables(project, asked), None)
 
 
-def _naming(project: Project, asked: Question) -> Question:
+def naming_tables(project: Project, asked: Question) -> Question:
+    """The question, with the names of the earlier tables that it is about."""
     store, names = project.store, []
     for saved in store.projects():
         found = filter(None, (store.noted(saved.id, table_note(record)) for record in asked.records))

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 
 from seldonian_core.project.store import Store
 
@@ -26,12 +27,49 @@ def test_cold_links_say_what_to_do_first_and_work_survives_a_restart(own_server,
         assert user.project.settings.rules[0].text == "gap(ME, gender) <= 0.08"
 
 
-def test_a_second_tab_takes_up_the_first_ones_work(user, server, open_tab):
+def test_a_click_on_an_old_version_is_refused_until_the_notice_is_read(user, server, open_tab):
     user.click("Student grades")
     other = open_tab(server, "rules")
     user.click("Duplicate")
-    other.click("Duplicate").sees("Rule 3")
-    assert len(user.project.state.rules) == 3
+    other.click("Remove").sees("nothing was done").sees("Rule 2")
+    assert len(user.project.state.rules) == 2
+    other.click("Duplicate").sees("Rule 3").sees("nothing was done")
+    assert "nothing was done" not in other.click("Got it").text
+
+
+def test_the_address_names_the_project_through_links_reloads_and_back(user, server, open_tab):
+    own = user.click("Student grades").project.id
+    user.go("Data").go("Projects")
+    assert user.page.url.endswith(f"/projects?project={own}")
+    open_tab(server, "data").click("Use another file, or an example").click("The first Seldonian tutorial")
+    user.page.reload()
+    user.sees("Student grades · saved").settle().page.go_back()
+    user.sees("Your data").settle().page.go_back()
+    user.sees("What must the model not do?").settle().go("Projects").click("Open", within="project-2")
+    assert own not in user.page.url
+    user.sees("The first Seldonian tutorial · saved").page.go_back()
+    user.sees("Student grades · saved")
+
+
+def test_a_double_click_is_one_click_however_fast_the_page_is_drawn(user):
+    user.click("The first Seldonian tutorial")
+    user.within().get_by_role("button", name="Remove").first.hover()
+    for count in (1, 2):
+        user.page.mouse.down(click_count=count)
+        user.page.mouse.up(click_count=count)
+        user.settle()
+    assert len(user.project.state.rules) == 1
+    assert len(user.click("Undo").project.state.rules) == 2
+
+
+@pytest.mark.parametrize("held", [0, 120])
+@pytest.mark.parametrize(("words", "saved"), [("Save this rule", "MSE <= 3"), ("Cancel", "gap(ME, gender) <= 0.05")])
+def test_the_click_that_ends_typing_acts(user, words, saved, held):
+    user.click("Student grades").click("Edit").type("The same rule as a formula", "MSE <=")
+    user.page.get_by_role("textbox", name="Formula").fill("MSE <= 3")
+    user.page.get_by_role("button", name=words).click(delay=held)
+    user.sees("Add another rule").settle()
+    assert (user.project.state.draft, user.project.state.rules[0].text) == (None, saved)
 
 
 def test_names_are_shown_as_typed(user, tmp_path):

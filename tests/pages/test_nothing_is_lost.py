@@ -2,6 +2,7 @@
 
 import io
 import threading
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -103,13 +104,13 @@ def test_a_certified_model_stays_within_reach(training, certified, people, since
 def rechecked(tab, table):
     tab.app.session_state["use-tabs"] = "Re-check on newer rows"
     tab.go("Use").widget(NEWER, "file_uploader").set_value(("newer.csv", csv(table), "text/csv"))
-    for wanted in ("Re-check the model", "Re-checked on"):
-        for _ in range(600):
-            tab.app.session_state["use-tabs"] = "Re-check on newer rows"
-            if wanted in tab.draw().text or tab.app.error:
-                break
-        if wanted in tab.buttons:
-            tab.widget(wanted, "button").click()
+    deadline = time.monotonic() + 60
+    while "Re-checked on" not in tab.text:
+        assert time.monotonic() < deadline, tab.text
+        for words in {"Re-check the model", "This is a new sample"} & set(tab.buttons):
+            tab.widget(words, "button").click()
+        tab.app.session_state["use-tabs"] = "Re-check on newer rows"
+        tab.draw()
     return tab
 
 

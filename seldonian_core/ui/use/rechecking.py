@@ -11,6 +11,7 @@ from seldonian_core.models.loading import read_model
 from seldonian_core.models.model import Model
 from seldonian_core.project.history import COMPARED_WITH, RECHECK_OF, History, Run, model_hash
 from seldonian_core.project.project import CURRENT_MODEL, Project
+from seldonian_core.project.questions import naming_tables
 from seldonian_core.project.workflow import open_ledger
 from seldonian_core.qsa.wording import counted
 from seldonian_core.report.tables import drift_table, status_title
@@ -81,7 +82,7 @@ def _new_recheck(project: Project, model: Model, digest: str, current: Model | N
             background.drop("recheck")
             desk().things.pop("newer rows", None)
             refresh()
-        warn(job.value.text)
+        warn(naming_tables(project, job.value).text)
         for words, answer in job.value.answers.items():
             if button(words, key + words):
                 start(answer)
