@@ -4,11 +4,19 @@ if (!window.seldonianClicks) {
   document.addEventListener("click", event => {
     if (event.detail > 1 && event.target.closest('[class*="st-key-act-"]')) event.stopImmediatePropagation();
   }, true);
-  // A change of page drops the project from the address, and the server puts it back. That must not add a step to the
-  // browser's history, or Back would lead forward again.
+  // The server sets the address's project apart from its page. Neither half may add a step of its own to the browser's
+  // history, or Back would seem to do nothing.
   const push = history.pushState.bind(history);
+  let opened = -Infinity;
   history.pushState = (state, title, address) => {
-    const mends = new URL(address, location).pathname === location.pathname && !location.search.includes("project=");
+    const next = new URL(address, location), samePage = next.pathname === location.pathname;
+    const mends = samePage ? !location.search || !next.search : performance.now() - opened < 1000;
+    opened = samePage && !mends ? performance.now() : -Infinity;
     return mends ? history.replaceState(state, title, address) : push(state, title, address);
   };
+  // A page's link that is opened in a new tab leads to this project.
+  document.addEventListener("pointerdown", event => {
+    const link = event.target.closest('a[data-testid="stTopNavLink"]');
+    if (link) link.search = location.search;
+  }, true);
 }

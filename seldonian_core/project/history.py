@@ -80,7 +80,7 @@ class Run:
 
     @cached_property
     def model_hash(self) -> str | None:
-        return self.result.model and model_hash(self.result.model)
+        return model_hash(self.result.model) if self.result.model else None
 
 
 @dataclass(frozen=True)

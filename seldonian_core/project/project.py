@@ -103,6 +103,8 @@ class Project:
         if state == self.state and not files:
             return False
         changed = (words for name, words in _CHANGES.items() if getattr(state, name) != getattr(self.state, name))
+        if state.source != self.state.source:
+            self._remembered = -1  # a file may be read long after the action that gave it
         with self.changing(next(changed, "your last answer")):
             self.state = rescoped(self.state, state)
             for slot, content in (files or {}).items():

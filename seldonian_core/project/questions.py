@@ -101,7 +101,7 @@ def sample_question(project: Project) -> tuple[Question, bool | None] | None:
     asked = project.keep("sample question", ledger, lambda: ledger.recognise().question)
     # It may have been settled since, by a test or in another project.
     asked = asked and ledger.recognise().question
-    return asked and (naming_tables(project, asked), None)
+    return (naming_tables(project, asked), None) if asked else None
 
 
 def naming_tables(project: Project, asked: Question) -> Question:

@@ -47,10 +47,11 @@ def load_file(
     digest = hashlib.sha256(content)
     read_as = f"sheets of {digest.hexdigest()}"
     options = options or msgspec.convert(forms.get(read_as, {}).get(sheet, {}), ReadOptions)
+    last_sheet = old.sheet if old else None
     try:
-        reading = read_content(content, name, sheet or (old and old.sheet), options, like=like)
+        reading = read_content(content, name, sheet or last_sheet, options, like=like)
     except InputError as error:
-        if sheet or not (old and old.sheet) or isinstance(error, ReadingQuestion):
+        if sheet or not last_sheet or isinstance(error, ReadingQuestion):
             raise
         reading = read_content(content, name, None, options, like=like)
     table = prepare(conformed_table(reading.table, like) if like else reading.table)

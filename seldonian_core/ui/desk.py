@@ -30,7 +30,7 @@ def take_desk(project: Project) -> None:
     """Seats this tab at the project's desk. Only the last few projects keep their tables in memory."""
     with _turn:
         key = (project.store.home, project.id)
-        own = _desks[key] = _desks.pop(key, None) or Desk()
+        own = _desks[key] = _desks.pop(key, Desk())
         for idle in list(_desks.values())[:-_MOST_KEPT]:
             if all(job.ended.is_set() for job in list(idle.jobs.values())):
                 idle.jobs.clear()

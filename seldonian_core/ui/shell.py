@@ -13,7 +13,7 @@ from seldonian_core.project.project import Project
 from seldonian_core.project.questions import open_question
 from seldonian_core.project.store import Stale
 from seldonian_core.ui.state import catch_up, current_project, notices, page_is_drawn
-from seldonian_core.ui.widgets.controls import button, end_run, has_acted, refresh, start_afresh
+from seldonian_core.ui.widgets.controls import button, click_was_lost, end_run, refresh, start_afresh
 from seldonian_core.ui.widgets.text import inform, messages, plain, warn
 
 _PACKAGE = Path(__file__).parents[1]
@@ -61,7 +61,10 @@ def run_app() -> None:
             with st.container(gap="small"):
                 _project_line(project)
             page.run()
-            if project.revision != revision and has_acted():
+            if click_was_lost():
+                notices()["The page had changed before your click, so nothing was done."] = None
+                refresh()
+            if project.revision != revision:
                 refresh()  # the top of the page was drawn before the change
         page_is_drawn()
     except Stale as refusal:

@@ -67,7 +67,7 @@ def test_an_open_tab_outlasts_a_restart_and_a_reload(own_server, open_tab):
     with own_server.running():
         user.page.wait_for_selector("[data-test-connection-state=CONNECTED]", timeout=90_000)
         user.settle().go("Projects").page.reload()
-        assert user.sees("open here").page.url == f"{first}/projects"
+        assert user.sees("open here").page.url == f"{first}/projects?project={user.project.id}"
 
 
 def test_two_apps_on_one_home_have_their_own_keys(server, own_server):

@@ -30,7 +30,7 @@ def test_the_table_raises_its_own_questions_before_a_row_is_read(user, visits, t
     assert ledger_of(user.project).recognise().fresh.all()
     user.click("Yes, keep them together").click("No, count each row once").click("Yes, test on the latest period")
     user.click("Next: Rules").sees('"billed" gives the answer away').click("Leave it out")
-    user.click("Weigh the two mistakes by their costs").type('Cost of predicting "0" when it is "1"', 9)
+    user.click("Lowest cost").type('Cost of predicting "0" when it is "1"', 9)
     settings = user.click("Next: Rules").project.settings
     assert (settings.unit, settings.time, settings.weight) == ("patient_id", "date", None)
     assert (settings.costs, settings.inputs) == ({"fp": 1, "fn": 9}, ("score",))

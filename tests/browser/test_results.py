@@ -65,7 +65,7 @@ def test_from_upload_to_a_downloaded_model(source, user, shared_file, tmp_path):
     user.click("Add this rule").click("Next: Train").sees("chance of passing")
     assert user.project.settings.rules[0].text == "gap(ME, gender) <= 0.05"
     assert not ledger_of(user.project).recognise().spent.any()
-    user.press(user.within("certify").locator("button")).sees("With 95% confidence").sees("at most 0: passes")
+    user.press(user.within("safety-test").locator("button")).sees("With 95% confidence").sees("at most 0: passes")
     assert user.clicks <= 12
     user.click("Next: Use")
     saved = download(user, "Download the model")
@@ -152,9 +152,7 @@ def test_the_top_fifth_of_weighted_loans_under_costs_and_the_four_fifths_rule(us
     table = EXAMPLES["loans"].make(2).drop(columns=["current_decision", "region"])
     table["sample_weight"] = np.where(table["age"] < 35, 3.0, 1.0)
     upload(user, table, tmp_path).choose(TARGET, "approved").click("Yes, weight the rows")
-    user.click("What counts as best: costs, a fixed share, the kind of model").click(
-        "Weigh the two mistakes by their costs"
-    )
+    user.click("What should be best, and what kind of model").click("Lowest cost")
     user.type('Cost of predicting "yes" when it is "no"', 5).click('Only a fixed share of cases can get "yes"')
     add_rule(user.click("Next: Rules"), "ratio(PR, sex) >= 0.8").click("Next: Train").click("Certify")
     user.sees("With 95% confidence").sees("Cost per case").sees("about the top 20%").sees("sample_weight")
@@ -248,7 +246,7 @@ def test_names_are_shown_as_typed_from_rehearsal_to_report(user, tmp_path):
     upload(user, table, tmp_path).choose(TARGET, outcome).click("Next: Rules").click("Build or type a rule")
     user.type("The same rule as a formula", f"gap(PR, `{column}`) <= 0.2").type("Name (optional)", name)
     user.click("Add this rule").click("Next: Train").sees(column).click("Certify").sees("With 95% confidence")
-    live = "a[href*=elsewhere], img, script, .katex"
+    live = "a[href*=elsewhere], img, script:not(.st-key-scripts script), .katex"
     assert all(text in user.text for text in (column, value, other, name)) and not user.within().locator(live).count()
     assert value in user.page.locator("[class*=st-key-tree] .scatterlayer").text_content()
     report = download(user, "Download the report").read_text("utf-8")

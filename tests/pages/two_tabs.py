@@ -170,7 +170,9 @@ class TwoTabs(RuleBasedStateMachine):
     def edit(self, number, choice, value):
         kinds = ("selectbox", "multiselect", "radio", "button_group", "text_input", "checkbox", "toggle")
         widgets = [one for kind in kinds for one in self.tabs[number].app.get(kind) if not one.disabled]
-        if not (widgets := [one for one in widgets if "merge-" not in str(one.key)]):
+        # The machine knows rows by their values, which another layout of the file would change.
+        layout = ("names row", "Rows that are not cases", "merge-")
+        if not (widgets := [one for one in widgets if not str(one.key).startswith(layout)]):
             return
         widget = widgets[choice % len(widgets)]
         if widget.type in ("checkbox", "toggle"):

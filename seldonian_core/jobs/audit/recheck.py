@@ -69,7 +69,14 @@ def _as_check(policy: Model, table: pd.DataFrame) -> PolicyCheckSettings:
     old, present = certified_settings(policy), set(map(text_key, table.columns))
     same = fingerprint(row_hashes(prepare(retyped(table, old.types)))) == policy.certificate.get("table")
     time = old.time if old.time and text_key(old.time) in present else None
-    own = {"added": (), "time": time, "tries": 1, "seed": None, "share": None, "estimator": "per_decision"}
+    own: dict[str, Any] = {
+        "added": (),
+        "time": time,
+        "tries": 1,
+        "seed": None,
+        "share": None,
+        "estimator": "per_decision",
+    }
     return PolicyCheckSettings(**old.values | own, policy=replace(policy, certificate={}).to_json(), fitted_here=same)
 
 

@@ -101,7 +101,7 @@ def goal_suggestion(project: Project) -> None:
 
 def _cost(project: Project, label: str, cost: float | str, key: str) -> float | str:
     table = project.file_table
-    sources = {None: "the same for every row"}
+    sources: dict[str | None, str] = {None: "the same for every row"}
     sources |= {name: f"from column {name}" for name in table.columns if column_kind(table[name]) == "number"}
     if isinstance(cost, str):
         sources = including(sources, cost, f"from column {cost}, which is missing")

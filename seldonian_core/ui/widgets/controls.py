@@ -51,6 +51,11 @@ def has_acted() -> bool:
     return bool(pending()) or "pending click" in st.session_state
 
 
+def click_was_lost() -> bool:
+    """Whether the page has ended without the button that was clicked. A repeat of a click that acted is no loss."""
+    return st.session_state.pop("pending click", "").startswith(f"act-{edition()}-")
+
+
 def begin_run(revision: int) -> int:
     """Gives the number of the user's latest action."""
     if st.session_state.pop("clicked at", revision) != revision:
