@@ -77,7 +77,7 @@ def fit_trees(
         return own.add_valid(rows.subset(np.flatnonzero(parts == part)), "left out")
 
     # LightGBM's own threads spin while they wait, which on a busy machine costs a hundredfold. Each fold has one.
-    with ThreadPoolExecutor(min(len(present), os.cpu_count() or 1)) as pool:
+    with ThreadPoolExecutor(min(len(present), os.cpu_count() or 1), initializer=_hush) as pool:
         boosters, losses = [booster(part) for part in present], np.zeros(0)
         while len(losses) < most and (not len(losses) or len(losses) - losses.argmin() <= patience):
             steps = min(_ROUNDS_AT_ONCE, most - len(losses))
@@ -106,6 +106,11 @@ def _as_indicators(encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         else:
             cells[:, place] = column
     return cells, middles
+
+
+def _hush() -> None:
+    """LightGBM's verbosity belongs to each thread, and is set by whatever first takes parameters there."""
+    _lightgbm().Dataset(np.zeros((1, 1)), params={"verbosity": -1}).construct()
 
 
 def _boost(booster: Any, rounds: int) -> np.ndarray:

@@ -17,7 +17,7 @@ from seldonian_core.qsa.stage import Point
 from seldonian_core.qsa.tiers import small_branches
 
 _NEAREST_WORTH = 0.6
-_KEPT_AFTER_A_PASS = 0.5
+_KEPT_AFTER_A_PASS, _KEPT_AMONG_LARGE_GROUPS = 0.5, 0.8
 _GOOD_ENOUGH = 0.72
 _CHEAP = 0.04
 _BOLDER_PRICES = (2.0, 6.0, 20.0)
@@ -68,7 +68,9 @@ def _merit(search: Search, point: Point, aimed: Point) -> float:
     needed = max(aimed.cost, 0.0)
     waste = max(point.cost - needed, 0.0) / (1 + _ALLOWANCE * needed)
     chance = chance_of(search, point)
-    return chance * (1 - _KEPT_AFTER_A_PASS * waste) + (1 - chance) * _NEAREST_WORTH * (1 - waste)
+    # Where only the large groups can pass, there is no later candidate to win anything back.
+    kept = _KEPT_AFTER_A_PASS if point.forecast.counted.all() else _KEPT_AMONG_LARGE_GROUPS
+    return chance * (1 - kept * waste) + (1 - chance) * _NEAREST_WORTH * (1 - waste)
 
 
 def _judged(search: Search, point: Point) -> Point:

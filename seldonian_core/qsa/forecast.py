@@ -92,7 +92,7 @@ class Forecast:
         self.uppers += self.tilts
         self._widening = math.sqrt(1 / sizes.safety + 1 / sizes.candidate)
         self.spreads = np.maximum(self.errors * self._widening, 1e-9 * (1e-3 + np.abs(np.nan_to_num(self.levels))))
-        self._counted = np.ones(len(self.levels), bool) if spared is None else ~spared
+        self.counted = np.ones(len(self.levels), bool) if spared is None else ~spared
         if spared is not None:
             # Few rows understate their own noise, so the margin that their bound needs stands in for it.
             noise = np.maximum(np.where(self.bounded, self.uppers - self.levels, 1.0), self.spreads)
@@ -129,7 +129,7 @@ class Forecast:
     def _passes(self) -> np.ndarray:
         """For each rule, whether it passes in each of a fixed set of simulated safety tests."""
         passes = np.ones((len(self.constraints), _DRAWS), bool)
-        clearances = np.where(self._counted, self.clearances, math.inf)
+        clearances = np.where(self.counted, self.clearances, math.inf)
         near = np.argsort(clearances)[: min(int((clearances < 5).sum()), _MOST_BRANCHES)]
         if len(near):
             spectrum, axes = np.linalg.eigh(self._covariance)

@@ -83,7 +83,8 @@ def pursuing(family: Family, data: EvaluationData, goal: Goal) -> Family:
 
     fit, widths = behaviour(family.best), dict[Any, float]()
     constants = [own for own in map(value, family.constant_behaviours()) if math.isfinite(own)]
-    seen = [own for own in (value(fit), *constants) if math.isfinite(own)]
+    swept = (value(behaviour(weights)) for weights in family.sweep()[::3])
+    seen = [own for own in (value(fit), *constants, *swept) if math.isfinite(own)]
     scale = max(max(seen, default=0.0) - min(seen, default=0.0), 0.2 * goal.noise(data, fit)) or 1.0
     anchor = family.anchor if data.rows.vocabulary.classes else _LOOSE_ANCHOR
     aimed = family.changed(fitted=family.best, anchor=anchor, regret_weight=_TIE_BREAK, aim_weight=family.worth / scale)

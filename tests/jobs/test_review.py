@@ -52,10 +52,10 @@ def test_a_reviewed_case_is_neither_a_yes_nor_a_no(measure, value):
     "how", [{"score": "x"}, {"inputs": "x", "model": "linear"}, {"inputs": "x", "model": "boosted"}]
 )
 def test_it_reviews_little_more_than_it_must(how):
-    result, new = sc.train(cases(), "y", BOTH, review=True, record=False, **how), cases(50_000, 1)
+    result, new = sc.train(cases(40_000), "y", BOTH, review=True, record=False, **how), cases(50_000, 1)
     said = read_model(result.model.to_json()).predict(new)
     assert np.array_equal(said, result.model.predict(new)) and set(said) == {"yes", "no", "review"}
-    assert 0.59 < np.mean(said == "review") < 0.71 and not result.useless
+    assert 0.59 < np.mean(said == "review") < 0.67 and not result.useless
     assert sum(result.comparison[0].tally.answers.values()) == result.counts.safety
     assert sc.recheck(result.model, new, record=False).rules[0].estimate < 0.01
 

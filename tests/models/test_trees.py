@@ -168,3 +168,9 @@ def test_without_the_library_fitting_says_what_to_install_and_scoring_still_work
     with pytest.raises(InputError, match="libomp"):
         fit(*simulated(50, 2), 2)
     assert Trees.from_json(by_hand(), 2).scores(np.zeros((1, 2))) == 11
+
+
+def test_a_fit_prints_nothing(capfd):
+    x = np.tile([[0.0], [1.0]], (300, 1))
+    fit(x, x[:, 0], 2)
+    assert capfd.readouterr() == ("", "")

@@ -72,8 +72,11 @@ def test_the_tutorials_exercise_is_solved():
 @pytest.mark.parametrize("case", PUBLISHED, ids=lambda case: case.name)
 def test_the_saved_model_keeps_each_published_rule_on_the_whole_file(case, shared_file, tmp_path):
     shared_file("gpa.csv")
-    sc.train(case.sample(), **case.arguments).model.save(tmp_path / "model.json")
-    assert not case.breaks(sc.load_model(tmp_path / "model.json").predict(case.population))
+    models = [model for seed in (1, 2, 3) if (model := sc.train(case.sample(), **case.arguments, seed=seed).model)]
+    assert len(models) >= 2
+    for model in models:
+        model.save(tmp_path / "model.json")
+        assert not case.breaks(sc.load_model(tmp_path / "model.json").predict(case.population))
 
 
 @pytest.mark.parametrize("settings", [{}, {"select": 0.3}, {"model": "boosted"}, {"method": "strict"}], ids=str)
