@@ -35,7 +35,7 @@ _PROTECTED_VALUES = (
     {"boy", "girl"},
     {"mr", "mrs", "ms", "miss"},
     {"männlich", "weiblich", "homme", "femme", "hombre", "mujer", "masculino", "femenino", "feminino"},
-    {"married", "single", "divorced", "widowed", "never married", "never-married", "unmarried", "husband", "wife"},
+    {"married", "single", "divorced", "widowed", "never married", "never-married", "unmarried"},
     {"christian", "catholic", "protestant", "muslim", "jewish", "hindu", "buddhist", "sikh"},
     {"caucasian", "african american", "african-american", "black or african american", "hispanic", "asian"},
 )

@@ -178,3 +178,9 @@ def test_spaces_in_the_cells_of_one_column_separate_nothing(cells):
 
 def test_one_column_of_decimal_commas():
     assert read("pay\n1,5\n2\n-1.000,25\n")["pay"].tolist() == [1.5, 2, -1000.25]
+
+
+def test_a_survey_of_words_alone_loses_its_second_row_of_names():
+    answers = "".join(f"{'yes' if row % 2 else 'no'},{'often' if row % 3 else 'never'}\n" for row in range(30))
+    table = read_content(f"Do you cycle?,How often?\nResponse,Response\n{answers}".encode(), "survey.csv").table
+    assert len(table) == 30

@@ -101,7 +101,7 @@ def test_traits_are_known_by_survey_names_and_by_their_values_but_not_in_other_s
         "Пол",
     ]
     harmless = ["race_time", "account_disabled", "golf_handicap", "black_friday", "white_cells", "faith_in_brand"]
-    traits = {"a": ["M", "F", "U"], "b": ["White", "Black", "Asian"], "c": ["Husband", "Wife", "Own-child"]}
+    traits = {"a": ["M", "F", "U"], "b": ["White", "Black", "Asian"], "c": ["Married", "Single", "Widowed"]}
     others = {"size": ["S", "M", "L"], "grade": ["A", "F", "M"], "paint": ["White", "Black", "Red"]}
     table = pd.DataFrame(dict.fromkeys(names + harmless, 1) | traits | others)
     assert protected_columns(prepare(table)) == [*names, *traits]

@@ -195,11 +195,11 @@ class _Head:
 
     def _is_surely_no_case(self, place: int) -> bool:
         cells = self.filled[place]
-        surveyed = any(
-            _SURVEY_NAMES.fullmatch(cell) and text_key(cell) not in self._below(place, at) for at, cell in cells.items()
+        surveyed = sum(
+            text_key(cell) not in self._below(place, at) for at, cell in cells.items() if _SURVEY_NAMES.fullmatch(cell)
         )
         text = "".join(cells.values())
-        return (surveyed and (bool(self.valued) or "ImportId" in text)) or set(text) <= set("-=")
+        return surveyed > (not self.valued and "ImportId" not in text) or set(text) <= set("-=")
 
     def _is_foreign(self, place: int, column: int) -> bool:
         cell, below = self.filled[place][column], self._below(place, column)
