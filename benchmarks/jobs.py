@@ -28,9 +28,8 @@ def screening(trials: int = 8) -> None:
             sc.train(visits, "soon", objective="lowest PR", seed=seed, inputs=inputs, **how) for seed in range(trials)
         ]
         flagged = [run.comparison[0].quality for run in runs if run.passed]
-        print(
-            f"| {words} | {len(flagged)} of {trials} | {np.median(flagged):.1%} | {min(flagged):.1%} to {max(flagged):.1%} |"
-        )
+        spread = f"{min(flagged):.1%} to {max(flagged):.1%}"
+        print(f"| {words} | {len(flagged)} of {trials} | {np.median(flagged):.1%} | {spread} |")
         inputs = [*runs[0].settings.inputs, "race"]
 
 

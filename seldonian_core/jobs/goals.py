@@ -10,7 +10,7 @@ from seldonian_core.evaluation.propagation.pull import pull_of
 from seldonian_core.intervals.interval import Sides
 from seldonian_core.qsa.goal import Goal
 from seldonian_core.qsa.task import Metric
-from seldonian_core.rules.english import is_share, phrase
+from seldonian_core.rules.english import phrase, unit_of
 from seldonian_core.rules.measures import MEASURES
 from seldonian_core.rules.resolve import read_rule
 from seldonian_core.rules.syntax import Measure
@@ -37,7 +37,7 @@ def read_goal(text: str, vocabulary: Vocabulary) -> tuple[Goal, Metric]:
     if any(leaf.statistic == "own" for leaf in expression.leaves):
         raise InputError("An objective cannot use an OwnInterval. Give a function with a value for each row.")
     words = phrase(term, vocabulary).removeprefix("the ")
-    return Goal(expression, sign), Metric(words[0].upper() + words[1:], sign > 0, is_share(term))
+    return Goal(expression, sign), Metric(words[0].upper() + words[1:], sign > 0, unit_of(term) is not None)
 
 
 def suggested_goal(rules: Sequence[Constraint]) -> str | None:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal
 
-from seldonian_core.evaluation.propagation.trace import Trace
+from seldonian_core.evaluation.propagation.standing import Standing
+from seldonian_core.evaluation.propagation.trace import Node, Trace
 from seldonian_core.models.model import Model
 from seldonian_core.qsa.settings import CommonSettings
 from seldonian_core.qsa.task import Metric, Tally
@@ -38,7 +39,8 @@ class GroupLimit:
 class RuleResult:
     """`upper` is the bound on `g`, which must be at most 0. `left_out` counts the table's rows that it cannot cover.
 
-    In an audit, `lower` is the bound that shows the rule broken if it is above 0. `withheld` says that the trace is a
+    In an audit, `lower` is the bound that shows the rule broken if it is above 0, and `breach`
+    is then its tree. `withheld` says that the trace is a
     prediction from the candidate rows, because a planned attempt that fails reveals nothing else.
 
     `limit` is the rule's limit, in the measure's own units. In a nearest promise, `asked` is the rule that failed.
@@ -60,6 +62,7 @@ class RuleResult:
     asked_limit: float | None = None
     asked_words: str = ""
     group_limits: tuple[GroupLimit, ...] = ()
+    breach: Node | None = None
 
     @property
     def upper(self) -> float:
@@ -72,6 +75,10 @@ class RuleResult:
     @property
     def verdict(self) -> Verdict:
         return "holds" if self.passed else "broken" if self.lower is not None and self.lower > 0 else "unknown"
+
+    @property
+    def standing(self) -> Standing:
+        return Standing.of(self.breach or self.trace.root, self.verdict)
 
 
 @dataclass(frozen=True)

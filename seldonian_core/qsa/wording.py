@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from seldonian_core.data.columns import quoted
 from seldonian_core.data.label import REVIEW
 from seldonian_core.data.reading.grid import counted
+from seldonian_core.evaluation.propagation.standing import Standing
 from seldonian_core.evaluation.propagation.trace import Node
 from seldonian_core.evaluation.propagation.trend import Trend
 from seldonian_core.qsa.results import REVISION, Findings, RuleResult
@@ -198,35 +199,58 @@ def doubted(root: Node) -> Node | None:
     return min(sources, key=lambda node: (not node.blamed, node.rows or 0))
 
 
-def rule_outcome(rule: RuleResult) -> str:
-    """By how much a rule passed or failed, and whether its estimate or only the uncertainty was over the limit."""
-    estimate, upper, level = rule.estimate, rule.upper, confidence(rule.delta)
-    if rule.verdict == "broken":
-        return (
-            f"The estimate is {figure(estimate)} over the limit, and still {figure(rule.lower or 0.0)} over after "
-            "allowing for chance."
-        )
-    if rule.trace.trend:
-        return trend_text(rule.trace.trend)
-    if (source := doubted(rule.trace.root)) is not None:
-        return f"There is no bound on {source.words}: {DOUBTS[source.doubt]}."
-    if rule.passed:
-        return (
-            f"The estimate is {figure(-estimate)} inside the limit. Allowing "
-            f"{figure(upper - estimate)} for uncertainty at "
-            f"{level} confidence leaves {figure(-upper)} to spare."
-        )
-    if estimate > 0:
-        return (
-            f"It misses by {figure(upper)}. The estimate itself is "
-            f"{figure(estimate)} over the limit, and uncertainty adds "
-            f"{figure(upper - estimate)}."
-        )
+def amount(value: float, unit: str, digits: int = 3) -> str:
+    """A number in a quantity's own units."""
+    if not unit or not math.isfinite(value):
+        return figure(value, digits)
+    shown = figure(100 * value, digits)
+    return f"{shown}%" if unit == "share" else f"{shown} point{'s' * (shown != '1')}"
+
+
+def ends_text(node: Node, limits: Sequence[float] = (), both: str = "between {} and {}") -> str:
+    """What is known of a quantity. An end has enough digits to tell it from each of the `limits`."""
+
+    def shown(end: float) -> str:
+        unlike = (n for n in range(3, 9) if all(figure(end, n) != figure(limit, n) for limit in limits))
+        return amount(end, node.unit, next(unlike, 3))
+
+    low, high = math.isfinite(node.lower), math.isfinite(node.upper)
+    if low and high:
+        return both.format(shown(node.lower), shown(node.upper))
+    return f"at least {shown(node.lower)}" if low else f"at most {shown(node.upper)}" if high else ""
+
+
+def limits_text(standing: Standing) -> str:
+    low, high = (amount(limit, standing.node.unit, 6) for limit in (standing.low, standing.high))
     return (
-        f"It misses by {figure(upper)}, through uncertainty alone. The "
-        f"estimate is {figure(-estimate)} inside the limit, "
-        f"but {level} confidence needs a margin of {figure(upper - estimate)}."
+        f"at most {high}"
+        if math.isinf(standing.low)
+        else f"at least {low}"
+        if math.isinf(standing.high)
+        else f"between {low} and {high}"
     )
+
+
+def rule_outcome(rule: RuleResult) -> str:
+    """What the rule's own quantity came to, and what it could be once chance is allowed for."""
+    if rule.trace.trend and rule.verdict != "broken":
+        return trend_text(rule.trace.trend)
+    if rule.verdict != "broken" and (source := doubted(rule.trace.root)) is not None:
+        return f"There is no bound on {source.words}: {DOUBTS[source.doubt]}."
+    standing = rule.standing
+    node, rows = standing.node, "candidate" if rule.withheld else "test"
+    subject = "it" if rule.limit_words else node.words
+    found = f"On the {rows} rows {subject} was {amount(node.estimate, node.unit)}."
+    if rule.verdict == "broken" and rule.breach is None:
+        return f"{found} Chance does not explain so large a miss."
+    ends, needed = ends_text(node, (standing.low, standing.high)), limits_text(standing)
+    if rule.passed or (rule.withheld and rule.upper <= 0):
+        return f"{found} Allowing for chance, it is {ends}."
+    if rule.verdict == "broken":
+        return f"{found} Even allowing for chance, it is {ends}, where it must be {needed}."
+    if rule.estimate > 0:
+        return f"{found} It must be {needed}, and allowing for chance, all that is sure is that it is {ends}."
+    return f"{found} That is inside the limit, but allowing for chance, all that is sure is that it is {ends}."
 
 
 def coverage(rule: RuleResult) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from seldonian_core.explain.limits import LIKELY, Landmark, Price
-from seldonian_core.qsa.results import Explanation, RuleResult
+from seldonian_core.qsa.results import Explanation
 from seldonian_core.qsa.task import Metric
 from seldonian_core.qsa.wording import chance_text, figure, quality_text
 from seldonian_core.report.theme import base_layout, label, palette
@@ -89,45 +89,6 @@ def chance_figure(
         showlegend=False,
     )
     return go.Figure(traces, layout)
-
-
-def has_margin(rule: RuleResult) -> bool:
-    """A rule that is shown to be broken rests on its other bound."""
-    return math.isfinite(rule.estimate) and math.isfinite(rule.upper) and rule.verdict != "broken"
-
-
-def margin_figure(rule: RuleResult, dark: bool = False) -> go.Figure:
-    """The bound as the sum of the estimate and the uncertainty, against the limit."""
-    colours, estimate, upper = palette(dark), rule.estimate, rule.upper
-
-    def side(value: float) -> str:
-        return f"{figure(abs(value))} {'over' if value > 0 else 'inside'}"
-
-    names = [
-        f"The estimate: {side(estimate)}",
-        f"The uncertainty: adds {figure(upper - estimate)}",
-        f"Together: {side(upper)}",
-    ]
-    bars = go.Bar(
-        y=names,
-        x=[estimate, upper - estimate, upper],
-        base=[0, estimate, 0],
-        orientation="h",
-        marker={"color": [colours.series[0], colours.series[1], colours.good if upper <= 0 else colours.bad]},
-        hoverinfo="skip",
-    )
-    low, high = min(estimate, 0.0), max(upper, 0.0)
-    room = 0.35 * (high - low) or 1.0
-    layout = base_layout(
-        dark,
-        120,
-        xaxis={"visible": False, "fixedrange": True, "range": [min(low * 1.05, -room), max(high * 1.05, room)]},
-        yaxis={"autorange": "reversed", "fixedrange": True, "ticksuffix": "  "},
-        shapes=[upright_line(0, colours.text)],
-        annotations=[top_note(0, "← inside · the limit · over →", colours.muted)],
-        margin={"l": 4, "r": 4, "t": 24, "b": 4},
-    )
-    return go.Figure([bars], layout)
 
 
 def price_figure(

@@ -14,7 +14,7 @@ from seldonian_core.qsa.results import Result
 from seldonian_core.qsa.settings import abouts
 from seldonian_core.qsa.wording import chance_text, figure, guarantee
 from seldonian_core.report import tables
-from seldonian_core.report.node_words import effective_sizes
+from seldonian_core.report.node_words import effective_sizes, tree_arithmetic
 from seldonian_core.report.policy import policy_table, situations
 from seldonian_core.report.svg import tree_svg
 from seldonian_core.report.tables import table_html
@@ -31,7 +31,7 @@ def report_html(result: Result) -> str:
         result,
         key=KEY,
         chances=_chances(result),
-        variables=[_variables(rule.trace.root) for rule in result.rules],
+        variables=[_variables(rule.breach or rule.trace.root) for rule in result.rules],
         policy=_policy(result),
         data=_data(result),
         set_aside=[*map(wording.coverage, result.rules), *result.notes],
@@ -46,6 +46,7 @@ def notebook_html(result: Result) -> str:
 
 def _render(template: str, result: Result, **parts: object) -> str:
     helpers = {"tables": tables, "words": wording, "tree_svg": tree_svg, "effective_sizes": effective_sizes}
+    helpers |= {"tree_arithmetic": tree_arithmetic}
     return tables.TEMPLATES.get_template(template).render(
         helpers | parts, result=result, font=FONT, colours=LIGHT, width=_WIDTH
     )

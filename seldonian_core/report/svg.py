@@ -6,10 +6,9 @@ from typing import Any
 
 from markupsafe import Markup
 
-from seldonian_core.evaluation.propagation.trace import Node
+from seldonian_core.evaluation.propagation.standing import Standing
 from seldonian_core.report.theme import LIGHT
 from seldonian_core.report.tree import MOST_CHILDREN, Drawing
-from seldonian_core.report.tree_layout import places
 
 _SHAPES = {
     "diamond": "M-7 0 0-7 7 0 0 7Z",
@@ -20,9 +19,9 @@ _SHAPES = {
 _ANCHORS = {"center": "middle", "right": "start", "left": "end"}
 
 
-def tree_svg(root: Node, blame: bool, width: int) -> Markup:
+def tree_svg(standing: Standing, width: int) -> Markup:
     """The drawing's text was escaped by `theme.label`."""
-    drawing = Drawing(places(root, MOST_CHILDREN), False, blame, None, None, width)
+    drawing = Drawing(standing, MOST_CHILDREN, False, None, None, width)
     height = drawing.draw()
     marks: list[str] = []
     for trace in drawing.marks:

@@ -1,25 +1,62 @@
 """A rule's parse tree, with each node's interval drawn as a bar."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import plotly.graph_objects as go
 
+from seldonian_core.evaluation.propagation.standing import Standing
 from seldonian_core.evaluation.propagation.trace import Node
-from seldonian_core.qsa.wording import figure
-from seldonian_core.report.node_words import node_details, node_name, node_numbers
+from seldonian_core.evaluation.propagation.working import Working
+from seldonian_core.qsa.wording import amount
+from seldonian_core.report.node_words import node_details, node_names, node_numbers, squares_text, verdict_words
 from seldonian_core.report.theme import base_layout, label, palette
-from seldonian_core.report.tree_layout import Place, hang, indent, places
+from seldonian_core.report.tree_layout import Place, indent, places
 
 KEY = (
-    "Read it from the leaves to the root. A bar is the range that a quantity is confidently in, and the diamond is "
-    "its estimate. An arrow is an open end: that side was not needed. Bars with the same parent share a scale. "
-    "The rule passes when the root's bar ends at or left of the dashed zero line."
+    "The top row is the rule's own quantity, against its limit, and each row follows from those indented under it. A "
+    "diamond is what was measured, and a bar is how far chance could move it. An arrow is a side that was not needed. "
+    "A triangle shows margins that combine by their squares."
 )
-MOST_CHILDREN = 12
+MOST_CHILDREN = 20
 _LETTER = 6.7  # pixels, at the size of a node's name
-Scale = Callable[[float], float]
+_NAMES, _BARS = 0.5, (0.53, 0.98)
+_LINE, _ROW, _TRIANGLE, _AXIS = 16, 42, 28, 20
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """From values to places across, with room at each side for an open end. `low` and `high` are halved."""
+
+    low: float
+    high: float
+    unit: str
+
+    @classmethod
+    def of(cls, nodes: Sequence[Node], limits: Sequence[float] = ()) -> "_Scale":
+        drawn = [
+            value for node in nodes if node.kind != "constant" for value in (node.lower, node.estimate, node.upper)
+        ]
+        values = [value for value in (*drawn, *limits) if math.isfinite(value)] or [0.0]
+        return cls(
+            min(values) / 2, max(values) / 2, max(node.unit for node in nodes) if nodes else ""
+        )  # so that their difference cannot overflow
+
+    def __call__(self, value: float) -> float:
+        share = 0.12 + 0.76 * (value / 2 - self.low) / (self.high - self.low) if self.high > self.low else 0.5
+        return _BARS[0] + (_BARS[1] - _BARS[0]) * share
+
+    @property
+    def ticks(self) -> list[float]:
+        low, high = 2 * self.low, 2 * self.high
+        if not 1e-9 * abs(high) < high - low < 1e300:
+            return []
+        power = 10.0 ** math.floor(math.log10((high - low) / 4))
+        step = next(power * size for size in (1, 2, 5, 10) if power * size >= (high - low) / 4)
+        spare = 0.12 * (high - low)
+        return [step * place for place in range(math.ceil((low - spare) / step), math.floor((high + spare) / step) + 1)]
 
 
 class _Canvas:
@@ -52,23 +89,22 @@ class _Canvas:
 
 
 def tree_figure(
-    root: Node,
+    standing: Standing,
     *,
     dark: bool = False,
-    blame: bool = False,
     steps: int | None = None,
     selected: int | None = None,
     most: int = MOST_CHILDREN,
     width: int = 900,
 ) -> go.Figure:
-    """The tree of a trace's root, or of an `outline`, which has no numbers.
+    """With no verdict it has no numbers. Where that is unknown, the base variable that matters most is marked.
 
-    `blame` marks the path to the base variable that matters most. `steps` shows only the intervals of nodes whose
-    `step_of` is at most that. A clicked point's `customdata` is the node's index in `root.walk()`, and `selected` is
+    `steps` shows only the intervals of nodes whose
+    `step_of` is at most that. A clicked point's `customdata` is the node's index in `node.walk()`, and `selected` is
     such an index to outline. Past `most` children, the least decisive are folded into one row. `width` is about how
     many pixels the figure will get.
     """
-    drawing = Drawing(places(root, most), dark, blame, steps, selected, width)
+    drawing = Drawing(standing, most, dark, steps, selected, width)
     height = drawing.draw()
     hidden = {"visible": False, "fixedrange": True}
     layout = base_layout(
@@ -87,27 +123,32 @@ class Drawing:
     """The lines, markers and text of a tree, which Plotly and SVG both draw."""
 
     def __init__(
-        self, root: Place, dark: bool, blame: bool, steps: int | None, selected: int | None, width: int
+        self, standing: Standing, most: int, dark: bool, steps: int | None, selected: int | None, width: int
     ) -> None:
-        self.root, self.blame, self.selected, self.width = root, blame, selected, width
-        self.colours, self.canvas = palette(dark), _Canvas()
-        self.numbered = root.node.delta is not None or math.isfinite(root.node.upper)
-        self.steps = 0 if not self.numbered else root.step if steps is None else steps
-        self.hanging = hang(root, width, 84 if self.numbered else 42)
-        if not self.hanging:
-            indent(root, width, 46 if self.numbered else 36)
+        self.standing, self.root, self.selected, self.width = standing, places(standing.node, most), selected, width
+        self.colours, self.canvas, self.numbered = palette(dark), _Canvas(), standing.verdict is not None
+        self.steps = 0 if not self.numbered else self.root.step if steps is None else steps
+        self.limits = tuple(limit for limit in (standing.low, standing.high) if math.isfinite(limit))
 
     def draw(self) -> float:
         """Draws everything, and gives the height."""
-        self._node(self.root, _scale([self.root.node], with_zero=True))
+        height = indent(self.root, self.width, self._height, _AXIS * self.numbered)
+        self._node(self.root, _Scale.of([self.root.node], self.limits))
         for place in self.root.walk():
-            scale = _scale([child.node for child in place.children])
+            scale = _Scale.of([child.node for child in place.children])
             for child in place.children:
                 self._edge(place, child)
                 self._node(child, scale)
             if place.folded:
                 self._folded(place)
-        return max(max(place.bottom, place.folded_top + 36) for place in self.root.walk())
+        return height
+
+    def _height(self, place: Place) -> float:
+        bars = _ROW + _TRIANGLE * len(self._squared(place)) + 12 * (place is self.root)
+        return max(_LINE * (self._name(place).count("<br>") + 1) + 14, bars * self.numbered)
+
+    def _squared(self, place: Place) -> list[Working]:
+        return [one for one in place.node.workings if one.margin < 0.999 * sum(part.margin for part in one.parts)]
 
     @property
     def marks(self) -> list[dict[str, Any]]:
@@ -115,62 +156,57 @@ class Drawing:
         return [trace for _, trace in sorted(self.canvas.traces.items(), key=lambda item: item[0][0])]
 
     def _blamed(self, place: Place) -> bool:
-        return self.blame and place.node.blamed
+        return self.standing.verdict == "unknown" and place.node.blamed and len(self.root.children) > 0
 
     def _edge(self, parent: Place, child: Place) -> None:
-        if self.hanging:
-            between = (parent.bottom + child.top) / 2
-            xs = [parent.middle, parent.middle, child.middle, child.middle]
-            ys = [parent.bottom, between, between, child.top]
-        else:
-            stem, level = (parent.left + child.left) / 2, (child.top + child.bottom) / 2
-            xs, ys = [stem, stem, child.left], [parent.bottom, level, level]
+        stem, level = (parent.left + child.left) / 2, (child.top + child.bottom) / 2
+        xs, ys = [stem, stem, child.left], [parent.bottom, level, level]
         if self._blamed(child):
             self.canvas.path(1, xs, ys, color=self.colours.attention, width=3)
         else:
             self.canvas.path(0, xs, ys, color=self.colours.muted, width=1)
 
-    def _node(self, place: Place, scale: Scale) -> None:
+    def _node(self, place: Place, scale: _Scale) -> None:
         colours, node = self.colours, place.node
         border = {"color": colours.line, "width": 1}
-        if place.index == self.selected or self._blamed(place):
+        if place.index == self.selected or (self._blamed(place) and not place.children):
             border = {"color": colours.text if place.index == self.selected else colours.attention, "width": 2.5}
-        xs = [place.left, place.right, place.right, place.left, place.left]
+        xs = [place.left, 1.0, 1.0, place.left, place.left]
         self.canvas.path(2, xs, [place.top, place.top, place.bottom, place.bottom, place.top], colours.card, **border)
-        pad, shown = 14 / self.width, place.step <= self.steps
-        room = place.right - place.left if self.hanging or not self.numbered else 0.56 - place.left
-        name = self._name(place, max(8, int((room * self.width - 14) / _LETTER)))
-        if self.hanging:
-            level = place.top + 21 if shown and node.kind != "constant" else (place.top + place.bottom) / 2
-            self.canvas.write(place.middle, level, name, "center", size=13, color=colours.text)
-            span, level = (place.left + pad, place.right - pad), place.top + 52
-        else:
-            self.canvas.write(place.left + pad / 2, (place.top + place.bottom) / 2, name, "right", size=13)
-            span, level = (0.58, 1 - pad), place.top + 16
-        if shown and node.kind != "constant":
-            self._bar(place, lambda value: span[0] + (span[1] - span[0]) * scale(value), span, level)
+        self.canvas.write(
+            place.left + 7 / self.width, (place.top + place.bottom) / 2, self._name(place), "right", size=13
+        )
+        if place.step > self.steps:
+            return
+        if node.kind != "constant":
+            level = place.top + 13 + 12 * (place is self.root)
+            self._bar(place, scale, level)
+            for row, working in enumerate(self._squared(place)):
+                self._triangle(working, level + 52 + _TRIANGLE * row)
+        for tick in scale.ticks if place.has_axis else ():
+            self.canvas.path(3, [scale(tick)] * 2, [place.bottom, place.bottom + 4], color=colours.muted, width=1)
+            self.canvas.write(
+                scale(tick), place.bottom + 12, amount(tick, scale.unit, 6), "center", size=11, color=colours.muted
+            )
 
-    def _name(self, place: Place, letters: int) -> str:
-        node = place.node
-        name = node_name(node, 2 * letters - 8)
-        if "…" in label(name, letters, 2):
-            name = node_name(node, 0)  # long words wrap early, and the cut would fall in the group's name
-        note = ""
-        if place is self.root and place.step <= self.steps:
-            note = "✓ at most 0: passes" if node.upper <= 0 else "✗ not shown to be at most 0"
-        elif place is self.root:
-            note = "must be at most 0"
-        elif self._blamed(place) and not place.children:
-            return f"<b>★ {label(name, letters - 3, 2)}</b>"
-        return f"{label(name, letters, 1)}<br><b>{note}</b>" if note else label(name, letters, 2)
+    def _name(self, place: Place) -> str:
+        letters = max(8, int((((_NAMES if self.numbered else 1.0) - place.left) * self.width - 14) / _LETTER))
+        starred, is_root = self._blamed(place) and not place.children, place is self.root
+        fullest, shortest = node_names(place.node)[0], node_names(place.node)[-1]
+        lines = 3 if is_root or fullest == shortest else 2
+        is_brief = (place.children and not is_root) or "…" in label(fullest, letters - 2, lines)
+        name = label("★ " * starred + (shortest if is_brief else fullest), letters, lines)
+        if is_root:
+            return f"{name}<br><b>{label(verdict_words(self.standing, place.step <= self.steps))}</b>"
+        return f"<b>{name}</b>" if starred else name
 
-    def _bar(self, place: Place, at: Scale, span: tuple[float, float], y: float) -> None:
-        colours, node, canvas = self.colours, place.node, self.canvas
+    def _bar(self, place: Place, at: _Scale, y: float) -> None:
+        colours, node, canvas, is_root = self.colours, place.node, self.canvas, place is self.root
         colour = colours.series[0 if node.kind == "variable" else 2]
-        if place is self.root or node.doubt:
-            colour = colours.good if node.upper <= 0 and not node.doubt else colours.bad
+        if is_root or node.doubt:
+            colour = colours.good if self.standing.verdict == "holds" and not node.doubt else colours.bad
         ends = [
-            at(end) if math.isfinite(end) else edge for end, edge in zip((node.lower, node.upper), span, strict=True)
+            at(end) if math.isfinite(end) else edge for end, edge in zip((node.lower, node.upper), _BARS, strict=True)
         ]
         known = [at(value) for value in (node.lower, node.estimate, node.upper) if math.isfinite(value)]
         if known:
@@ -179,25 +215,38 @@ class Drawing:
             if math.isfinite(end):
                 canvas.mark(x, y, symbol="line-ns", size=11, line={"color": colour, "width": 2.5})
             else:
-                nearest = min(known or [sum(span) / 2], key=lambda other: abs(other - x))
+                nearest = min(known or [sum(_BARS) / 2], key=lambda other: abs(other - x))
                 canvas.path(3, [x, nearest], [y, y], color=colour, width=3, dash="dot")
                 canvas.mark(x, y, symbol=arrow, size=11, color=colour)
         if math.isfinite(node.estimate):
             outline = {"color": colours.card, "width": 1.5}
             canvas.mark(at(node.estimate), y, symbol="diamond", size=11, color=colours.text, line=outline)
-        if place is self.root:
-            canvas.path(3, [at(0), at(0)], [y - 13, y + 11], color=colours.text, width=1.5, dash="3px,2px")
-            canvas.write(at(0) + 4 / self.width, y - 7, "0", "right", size=11, color=colours.text)
-        canvas.write(sum(span) / 2, y + 18, node_numbers(node), "center", size=12, color=colours.muted)
+        for limit in self.limits * is_root:
+            canvas.path(3, [at(limit)] * 2, [y - 11, y + 10], color=colours.text, width=1.5, dash="3px,2px")
+            canvas.write(at(limit), y - 17, "your limit", "center", size=11, color=colours.text)
+        canvas.write(
+            sum(_BARS) / 2, y + 18, node_numbers(node, self.limits * is_root), "center", size=12, color=colours.muted
+        )
+
+    def _triangle(self, working: Working, y: float) -> None:
+        """Its legs are the largest margin and the rest together, and its long side is what they combine to."""
+        largest = max(part.margin for part in working.parts) or 1.0
+        rest = math.sqrt(max(working.by_squares**2 - largest**2, 0.0))
+        across, up = (22 * leg / max(largest, rest) for leg in (largest, rest))
+        left, right = _BARS[0], _BARS[0] + across / self.width
+        self.canvas.path(3, [left, right, right], [y, y, y - up], color=self.colours.series[0], width=2.5)
+        self.canvas.path(3, [left, right], [y, y - up], color=self.colours.series[2], width=2.5)
+        words = "margins combine: " * (len(working.parts) < 3) + squares_text(working)
+        self.canvas.write(left + 30 / self.width, y - 9, words, "right", size=12, color=self.colours.muted)
 
     def _folded(self, place: Place) -> None:
         estimates = [node.estimate for node in place.folded if math.isfinite(node.estimate)]
-        text = f"… and {len(place.folded):,} more"
+        unit, text = place.folded[0].unit, f"… and {len(place.folded):,} more"
         if estimates and place.step - 1 <= self.steps:
-            text += f", with estimates from {figure(min(estimates))} to {figure(max(estimates))}"
+            text += f", with estimates from {amount(min(estimates), unit)} to {amount(max(estimates), unit)}"
             if doubted := sum(bool(node.doubt) for node in place.folded):
                 text += f"; {doubted:,} with no bound"
-        left, level = place.children[0].left, place.folded_top + 18
+        left, level = place.children[0].left, place.folded_top + 13
         stem = (place.left + left) / 2
         self.canvas.path(0, [stem, stem, left], [place.bottom, level, level], color=self.colours.muted, width=1)
         self.canvas.write(left + 0.005, level, text, "right", size=12, color=self.colours.muted)
@@ -206,12 +255,12 @@ class Drawing:
         """Unseen points along each node, so that all of it answers to hovering and clicking."""
         points = []
         for place in self.root.walk():
-            text, across = node_details(place.node, place.step <= self.steps), place.right - place.left
+            text, across = node_details(place.node, place.step <= self.steps), 1 - place.left
             many = max(2, round(across * self.width / 60))
             level = (place.top + place.bottom) / 2
             points += [(place.left + across * (n + 0.5) / many, level, place.index, text) for n in range(many)]
         x, y, indexes, texts = zip(*points, strict=True)
-        marker = {"symbol": "square", "size": 64 if self.hanging else 40, "color": "rgba(0,0,0,0)"}
+        marker = {"symbol": "square", "size": 40, "color": "rgba(0,0,0,0)"}
         return {
             "type": "scatter",
             "name": "nodes",
@@ -223,12 +272,3 @@ class Drawing:
             "hoverinfo": "text",
             "marker": marker,
         }
-
-
-def _scale(nodes: Sequence[Node], with_zero: bool = False) -> Scale:
-    """Maps the values of these nodes into 0 to 1, with room at each side for an open end."""
-    drawn = [node for node in nodes if node.kind != "constant"]
-    values = [value for node in drawn for value in (node.lower, node.estimate, node.upper) if math.isfinite(value)]
-    values += [0.0] if with_zero or not values else []
-    low, high = min(values) / 2, max(values) / 2  # halved, so that their difference cannot overflow
-    return lambda value: 0.14 + 0.72 * (value / 2 - low) / (high - low) if high > low else 0.5

@@ -1,21 +1,17 @@
 """Where each node of a parse tree goes. Across is 0 to 1, and down is in pixels.
 
-A small tree hangs from its root, as in the tutorial. A wide one is indented like an outline, a node to a row, which
-leaves room for long names however many groups there are.
+It is indented like an outline, a node to a row. That leaves room for words, and puts siblings on one axis.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, count
 
 from seldonian_core.evaluation.propagation.trace import Node
 
-_NARROWEST_CARD = 165
-_WIDEST_CARD = 290
-_LEVEL_GAP = 18
-_INDENT = 18
+_INDENT, _GAP, _FOLDED = 18, 4, 30
 
 
 @dataclass(eq=False)
@@ -28,14 +24,10 @@ class Place:
     children: list["Place"]
     folded: list[Node] = field(default_factory=list)
     left: float = 0.0
-    right: float = 1.0
     top: float = 0.0
     bottom: float = 0.0
     folded_top: float = 0.0
-
-    @property
-    def middle(self) -> float:
-        return (self.left + self.right) / 2
+    has_axis: bool = False
 
     def walk(self) -> Iterator["Place"]:
         yield self
@@ -75,48 +67,17 @@ def _rank(place: Place, lowest: bool) -> tuple[bool, bool, float]:
     return not node.blamed, not node.doubt, 0.0 if math.isnan(value) else value if lowest else -value
 
 
-def hang(root: Place, width: int, card: int) -> bool:
-    """Lays the tree out from the top down, if it fits in `width` pixels."""
-    spots: dict[Place, tuple[float, int]] = {}
-
-    def shape(place: Place) -> dict[Place, tuple[float, int]]:
-        """Each subtree is pushed as near to its elder siblings as their outlines allow."""
-        found: dict[Place, tuple[float, int]] = {}
-        for child in place.children:
-            own = shape(child)
-            gaps = (x + 1 - other for x, depth in found.values() for other, level in own.values() if depth == level + 1)
-            shift = max(gaps, default=0.0)
-            found |= {member: (x + shift, depth + 1) for member, (x, depth) in own.items()}
-        centre = (found[place.children[0]][0] + found[place.children[-1]][0]) / 2 if found else 0.0
-        return {member: (x - centre, depth) for member, (x, depth) in found.items()} | {place: (0.0, 0)}
-
-    everyone = list(root.walk())
-    if len(everyone) > 20 or any(place.folded for place in everyone):
-        return False
-    spots = shape(root)
-    first = min(x for x, _ in spots.values())
-    columns = max(x for x, _ in spots.values()) - first + 1
-    if width / columns < _NARROWEST_CARD:
-        return False
-    pitch = min(1 / columns, _WIDEST_CARD / width)
-    for place, (x, depth) in spots.items():
-        place.left = (1 - pitch * columns) / 2 + pitch * (x - first + 0.03)
-        place.right = place.left + 0.94 * pitch
-        place.top = depth * (card + _LEVEL_GAP)
-        place.bottom = place.top + card
-    return True
-
-
-def indent(root: Place, width: int, row: int) -> None:
-    rows = count()
+def indent(root: Place, width: int, height: Callable[[Place], float], axis: float) -> float:
+    """Gives the whole height. Each run of siblings that stand together is followed by `axis` pixels."""
     pitch = min(_INDENT / width, 0.25 / root.step)
 
-    def put(place: Place, depth: int) -> None:
-        place.left, place.right, place.top = depth * pitch, 1.0, next(rows) * (row + 4)
-        place.bottom = place.top + row
+    def put(place: Place, depth: int, top: float, is_last: bool) -> float:
+        place.left, place.top, place.bottom = depth * pitch, top, top + height(place)
+        place.has_axis = axis > 0 and (is_last or bool(place.children))
+        top = place.bottom + _GAP + axis * place.has_axis
         for child in place.children:
-            put(child, depth + 1)
-        if place.folded:
-            place.folded_top = next(rows) * (row + 4)
+            top = put(child, depth + 1, top, child is place.children[-1])
+        place.folded_top = top
+        return top + _FOLDED * bool(place.folded)
 
-    put(root, 0)
+    return put(root, 0, 0.0, True)

@@ -59,12 +59,7 @@ def phrase(node: Syntax, vocabulary: Vocabulary) -> str:
 
 def limit_in_words(statement: Statement, value: float) -> str:
     """A value for the rule's limit, in the units in which the rule is read back."""
-    return _amount(float(f"{value:.4g}"), next(filter(None, map(_unit, statement.terms)), None))
-
-
-def is_share(node: Syntax) -> bool:
-    """Whether a quantity is best shown as a percentage."""
-    return _unit(node) is not None
+    return _amount(float(f"{value:.4g}"), next(filter(None, map(unit_of, statement.terms)), None))
 
 
 def band_names(edges: tuple[float, ...]) -> list[str]:
@@ -73,7 +68,7 @@ def band_names(edges: tuple[float, ...]) -> list[str]:
     return [f"under {shown[0]}", *(f"{low} to under {high}" for low, high in pairwise(shown)), f"{shown[-1]} or more"]
 
 
-def _unit(node: Syntax) -> str | None:
+def unit_of(node: Syntax) -> str | None:
     """Whether a quantity is a "share", a difference of shares ("points"), or neither."""
     match node:
         case Measure(name):
@@ -81,11 +76,11 @@ def _unit(node: Syntax) -> str | None:
         case Across("ratio"):
             return "share"
         case Across("gap", body):
-            return _unit(body) and "points"
+            return unit_of(body) and "points"
         case Across(_, body) | Current(body):
-            return _unit(body)
+            return unit_of(body)
         case Apply(operator, arguments) if operator in (ABS, ADD, SUBTRACT, MIN, MAX):
-            units = [_unit(argument) for argument in arguments if not isinstance(argument, Number)]
+            units = [unit_of(argument) for argument in arguments if not isinstance(argument, Number)]
             if units and all(units):
                 return "points" if operator is SUBTRACT and len(units) == 2 else units[0]
     return None
@@ -112,7 +107,7 @@ class _Reader:
             case (only,), ():
                 return self._limit(only, "<=", Number(0.0))
             case ((Number(low), body, Number(high)), ("<=", "<=")) | ((Number(high), body, Number(low)), (">=", ">=")):
-                return f"{self.say(body)} is between {_amount(low, _unit(body))} and {_amount(high, _unit(body))}"
+                return f"{self.say(body)} is between {_amount(low, unit_of(body))} and {_amount(high, unit_of(body))}"
         pairs = zip(node.signs, pairwise(node.terms), strict=True)
         return ", and ".join(self._limit(left, sign, right) for sign, (left, right) in pairs)
 
@@ -121,7 +116,7 @@ class _Reader:
             left, sign, right = right, MIRRORED[sign], left
         if not isinstance(right, Number):
             return self._against(left, sign, right)
-        limit = _SIGNS[sign] + _amount(right.value, _unit(left))
+        limit = _SIGNS[sign] + _amount(right.value, unit_of(left))
         match left, sign:
             case Across("gap", body, by), "<=":
                 return f"{self._part(body)} differs by {limit} between any two {self._groups(by, 's')}"
@@ -147,7 +142,7 @@ class _Reader:
                 shared = self.say(replace(a, where=None))
                 return f"among {self._cases(a.where)}, {shared} is {reach} what it is among {self._cases(b.where)}"
             case Apply(operator, (Measure() as body,)), "<=" if operator is ABS:
-                return f"{self.say(body)} is within {_amount(right.value, _unit(body))} of zero"
+                return f"{self.say(body)} is within {_amount(right.value, unit_of(body))} of zero"
             case (Across("largest", body, by), "<=") | (Across("smallest", body, by), ">="):
                 return f"{self._part(body)} is {limit} in every {self._groups(by)}"
             case Apply(outer, (Across("gap", one, by), Across("gap", other, same))), "<=" if (
@@ -171,7 +166,7 @@ class _Reader:
             return f"{self.say(left)} is no {'higher' if sign == '<=' else 'lower'} than {today}"
         match right:
             case Apply(operator, (Current(body), Number(slack))) if body == left and operator in (ADD, SUBTRACT):
-                amount, side = _amount(slack, _unit(left) and "points"), "above" if operator is ADD else "below"
+                amount, side = _amount(slack, unit_of(left) and "points"), "above" if operator is ADD else "below"
                 reach = "at most" if (operator is ADD) == (sign == "<=") else "at least"
                 return f"{self.say(left)} is {reach} {amount} {side} {today}"
         return f"{self.say(left)} is {_SIGNS[sign]}{self.say(right)}"

@@ -65,7 +65,7 @@ def test_from_upload_to_a_downloaded_model(source, user, shared_file, tmp_path):
     user.click("Add this rule").click("Next: Train").sees("chance of passing")
     assert user.project.settings.rules[0].text == "gap(ME, gender) <= 0.05"
     assert not ledger_of(user.project).recognise().spent.any()
-    user.press(user.within("certify").locator("button")).sees("With 95% confidence").sees("at most 0: passes")
+    user.press(user.within("certify").locator("button")).sees("With 95% confidence").sees("✓ shown to be at most")
     assert user.clicks <= 12
     user.click("Next: Use")
     saved = download(user, "Download the model")

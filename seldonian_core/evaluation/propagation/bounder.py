@@ -84,14 +84,17 @@ class Bounder:
     def _leaf(self, leaf: Leaf, sign: int, delta: float) -> float:
         if not self.method.branches:
             delta /= len(self.plan.leaves) * max(len(self.plan.leaves[leaf].signs), 1)
-        end = self._end_of(leaf, BoundRequest(sign, delta, self.scale))
-        if math.isnan(end.value):
-            end = replace(end, value=sign * math.inf, doubt=end.doubt or "undefined")
-        elif self.guides is not self.samples and self._contradicts(leaf, sign, end.value):
-            end = End.open(sign, "contradicted")
+        end = self.leaf_end(leaf, sign, delta)
         if delta <= self.used.get((leaf, sign), (1.0,))[0]:
             self.used[leaf, sign] = (delta, end)
         return end.value
+
+    def leaf_end(self, leaf: Leaf, sign: int, delta: float) -> End:
+        end = self._end_of(leaf, BoundRequest(sign, delta, self.scale))
+        if math.isnan(end.value):
+            return replace(end, value=sign * math.inf, doubt=end.doubt or "undefined")
+        contradicted = self.guides is not self.samples and self._contradicts(leaf, sign, end.value)
+        return End.open(sign, "contradicted") if contradicted else end
 
     def _end_of(self, leaf: Leaf, request: BoundRequest) -> End:
         guide = self.guides[leaf] if self.guides else None
@@ -128,14 +131,16 @@ class Bounder:
 
     def _sum(self, parts: Sequence[tuple[Term, float]], delta: float) -> float:
         """The upper end of a weighted sum of terms."""
-        branches = self.brancher.of_sum(parts)
-        if branches.cut and (thinned := self._thinned(delta).of_sum(parts)).linear:
-            branches = thinned
+        branches = self.branches_of(parts, delta)
         if not branches.linear:
             mirrored = self.brancher.of_sum([(term, -factor) for term, factor in parts])
             if mirrored.linear:
                 return self._least(mirrored, delta)
         return float(self.uppers(branches, delta).max())
+
+    def branches_of(self, parts: Sequence[tuple[Term, float]], delta: float) -> Branches:
+        branches = self.brancher.of_sum(parts)
+        return thinned if branches.cut and (thinned := self._thinned(delta).of_sum(parts)).linear else branches
 
     def _thinned(self, delta: float) -> Brancher:
         if delta not in self._thinners:
@@ -174,12 +179,12 @@ class Bounder:
         random = options.factors.any(axis=1)
         sure = float(options.constants[~random].min(initial=math.inf))
         options = options.only(np.flatnonzero(random))
-        if not len(options):
-            return sure
-        if self._guide is None:
-            return min(sure, float(self.uppers(options, delta / len(options)).min()))
-        chosen = int(self._guide.uppers(options, delta).argmin())
-        return min(sure, float(self.uppers(options.only([chosen]), delta)[0]))
+        return min(sure, float(self.uppers(*self.lowest_of(options, delta))[0])) if len(options) else sure
+
+    def lowest_of(self, options: Branches, delta: float) -> tuple[Branches, float]:
+        """The one to bound, and at what delta. With no candidate rows to choose it, they all share delta."""
+        delta /= 1 if self._guide else len(options)
+        return options.only([int((self._guide or self).uppers(options, delta).argmin())]), delta
 
     @cached_property
     def _guide(self) -> "Bounder | None":
@@ -227,7 +232,7 @@ class Bounder:
         factors = branches.factors
         if not self.method.branches:
             return branches.constants + self._apart(branches.atoms, factors, delta)
-        joins = np.array([self._combines(atom) for atom in branches.atoms], bool)
+        joins = np.array([self.combines(atom) for atom in branches.atoms], bool)
         present = factors != 0
         joined = present[:, joins].sum(axis=1)
         together = joined > 1
@@ -242,7 +247,7 @@ class Bounder:
                 uppers[rows] += self._together(branches.atoms, both, delta / count)
         return np.where(np.isnan(uppers), math.inf, uppers)
 
-    def _combines(self, atom: Term) -> bool:
+    def combines(self, atom: Term) -> bool:
         return self.method.correlates and atom.leaf is not None and self.samples[atom.leaf].combines
 
     def _by_units(self, atom: Term, sign: int, delta: float) -> float:

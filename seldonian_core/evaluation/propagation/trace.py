@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,10 +11,12 @@ from seldonian_core.evaluation.propagation.bounder import Bounder
 from seldonian_core.evaluation.propagation.constraint import Constraint
 from seldonian_core.evaluation.propagation.terms import Term
 from seldonian_core.evaluation.propagation.trend import Trend, trend_past_limit
+from seldonian_core.evaluation.propagation.working import Working, by_arithmetic, working
 from seldonian_core.evaluation.variables.leaves import Leaf
 from seldonian_core.intervals.interval import Sides
+from seldonian_core.intervals.operators import SUBTRACT
 from seldonian_core.intervals.sample import Doubt
-from seldonian_core.rules.english import phrase
+from seldonian_core.rules.english import phrase, unit_of
 from seldonian_core.rules.printing import to_text
 
 _ARITHMETIC = "interval arithmetic"
@@ -26,7 +28,9 @@ class Node:
 
     `label` is an operator's sign or name, and otherwise the same as `text`. `group` names the group that the node is
     about. `blamed` marks the path to the base variable whose uncertainty matters most. `effective` is the effective
-    sample size, where there are weights.
+    sample size, where there are weights. `unit` is "share", "points" or nothing. `plain` has the ends that interval
+    arithmetic gives from the base variables' own. A node `follows` if that gives its ends from its children's.
+    Where it does not, `workings` may say how they came about.
     """
 
     kind: Literal["operator", "variable", "constant"]
@@ -47,6 +51,10 @@ class Node:
     doubt: Doubt = ""
     blamed: bool = False
     children: tuple["Node", ...] = ()
+    unit: str = ""
+    plain: tuple[float, float] | None = None
+    follows: bool = False
+    workings: tuple[Working, ...] = ()
 
     @property
     def miss(self) -> float | None:
@@ -100,15 +108,29 @@ def passes(constraint: Constraint, bounder: Bounder) -> bool:
 
 def trace_rule(constraint: Constraint, bounder: Bounder) -> Trace:
     bounder.end(constraint.plan.root, 1, constraint.delta)
-    tested = dict(bounder.used)
-    ends = [end for _, end in tested.values()]
+    ends = [end for _, end in bounder.used.values()]
     exact = not bounder.combined and all(end.exact for end in ends)
-    blamed = blame(constraint, bounder)
+    root, trend = tree_of(constraint, bounder, blame(constraint, bounder)), trend_past_limit(constraint, bounder)
+    if trend is not None and root.upper <= 0:
+        root = replace(root, upper=math.inf, doubt="trend")
+    return Trace(root, exact, not bounder.method.branches, any(end.assumes_tail for end in ends), trend)
+
+
+def tree_of(constraint: Constraint, bounder: Bounder, blamed: Leaf | None = None) -> Node:
+    """Each base variable shows the end that the bound on the whole rule used."""
+    top, sign = constraint.plan.root, constraint.plan.sides[constraint.plan.root].signs[0]
+    bounder.end(top, sign, constraint.delta)
+    tested = dict(bounder.used)
+    if top.operator is SUBTRACT and any(child.fixed for child in top.children):
+        top, sign = (top.children[1], -sign) if top.children[0].fixed else (top.children[0], sign)
+    if deciding := working(top, sign, bounder, constraint.delta, constraint.vocabulary):
+        # A side test, as of a divisor's sign, may have asked for a smaller delta than the deciding branch did.
+        tested = {key: (deciding.delta, bounder.leaf_end(*key, deciding.delta)) for key in tested}
 
     def node(term: Term) -> Node:
         children = tuple(map(node, term.children))
         sides = constraint.plan.leaves[term.leaf] if term.leaf else constraint.plan.sides[term]
-        found, details = {}, {}
+        found, details = {}, dict[str, Any]()
         for sign in sides.signs:
             found[sign] = bounder.end(term, sign, constraint.delta) if not term.leaf else math.nan
         if term.leaf:
@@ -131,6 +153,15 @@ def trace_rule(constraint: Constraint, bounder: Bounder) -> Trace:
             unbounded = any(map(math.isinf, found.values()))
             doubt = next((child.doubt for child in children if child.doubt), "undefined") if unbounded else ""
             details = {"delta": constraint.delta, "bound": _joining(bounder), "doubt": doubt}
+            direct = by_arithmetic(term, [(child.lower, child.upper) for child in children])
+            apart = [
+                sign
+                for sign, end in found.items()
+                if math.isfinite(end) and not math.isclose(end, direct[sign > 0], rel_tol=1e-6, abs_tol=1e-9)
+            ]
+            workings = (working(term, sign, bounder, constraint.delta, constraint.vocabulary) for sign in apart)
+            details |= {"workings": tuple(filter(None, workings)), "follows": not apart}
+            details["plain"] = by_arithmetic(term, [child.plain or (child.lower, child.upper) for child in children])
         return Node(
             **_naming(term, constraint),
             estimate=float(bounder.estimate(term)),
@@ -140,13 +171,10 @@ def trace_rule(constraint: Constraint, bounder: Bounder) -> Trace:
             needs_upper=Sides.UPPER in sides,
             blamed=(blamed is not None and term.leaf is blamed) or any(child.blamed for child in children),
             children=children,
-            **details,  # type: ignore[arg-type]
+            **details,
         )
 
-    root, trend = node(constraint.plan.root), trend_past_limit(constraint, bounder)
-    if trend is not None and root.upper <= 0:
-        root = replace(root, upper=math.inf, doubt="trend")
-    return Trace(root, exact, not bounder.method.branches, any(end.assumes_tail for end in ends), trend)
+    return node(constraint.plan.root)
 
 
 def outline(constraint: Constraint) -> Node:
@@ -175,6 +203,7 @@ def _naming(term: Term, constraint: Constraint) -> dict:
         "text": text,
         "words": phrase(term.syntax, constraint.vocabulary),
         "group": term.group,
+        "unit": unit_of(term.syntax) or "",
     }
 
 

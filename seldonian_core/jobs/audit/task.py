@@ -10,7 +10,7 @@ from seldonian_core.data.target import Target, choose_target
 from seldonian_core.errors import InputError
 from seldonian_core.evaluation.propagation.bounder import Bounder
 from seldonian_core.evaluation.propagation.constraint import Constraint, Samples, measure
-from seldonian_core.evaluation.propagation.trace import trace_rule
+from seldonian_core.evaluation.propagation.trace import trace_rule, tree_of
 from seldonian_core.evaluation.variables.base import EvaluationData
 from seldonian_core.intervals.interval import Sides
 from seldonian_core.jobs.audit.diagnosis import undecided
@@ -26,7 +26,7 @@ from seldonian_core.qsa.forecast import Forecast
 from seldonian_core.qsa.nearest import nearest_promise
 from seldonian_core.qsa.problem import Problem
 from seldonian_core.qsa.rehearsal import block_for, joins_blocks
-from seldonian_core.qsa.results import Explanation, Result
+from seldonian_core.qsa.results import Explanation, Result, RuleResult
 from seldonian_core.qsa.split import Split, Splitter
 
 
@@ -94,7 +94,7 @@ class Audit(Outcomes, FixedTask):
             rules = []
             for constraint in asked.constraints:
                 rule = rule_result(asked, constraint, trace_rule(constraint, bound(constraint)))
-                rules.append(replace(rule, lower=None if rule.passed else _lower(asked, constraint, data, behaviour)))
+                rules.append(rule if rule.passed else _with_lower(rule, asked, constraint, data, behaviour))
             own = contender(asked, data, "model", "The audited model", behaviour)
             return replace(
                 findings_for(asked, splitter, split, tuple(rules), block),
@@ -113,10 +113,13 @@ def _answers_as_target(table: pd.DataFrame, column: str, settings: AuditSettings
     return choose_target(decided(table, column)[0] if settings.review else table, column, settings.positive)
 
 
-def _lower(problem: Problem, constraint: Constraint, data: EvaluationData, behaviour: np.ndarray) -> float:
+def _with_lower(
+    rule: RuleResult, problem: Problem, constraint: Constraint, data: EvaluationData, behaviour: np.ndarray
+) -> RuleResult:
     """Any rule and any branch might be called broken, so they share delta. Empty cells now count for the model."""
     opposite = Constraint(
         constraint.statement, constraint.vocabulary, constraint.delta / len(problem.constraints), wanted=Sides.LOWER
     )
     bounder = opposite.bounder(measure([opposite], data, behaviour), problem.method)
-    return bounder.end(opposite.plan.root, -1, opposite.delta)
+    lower = bounder.end(opposite.plan.root, -1, opposite.delta)
+    return replace(rule, lower=lower, breach=tree_of(opposite, bounder) if lower > 0 else None)

@@ -7,6 +7,7 @@ import streamlit as st
 from seldonian_core.data.columns import listed
 from seldonian_core.errors import InputError
 from seldonian_core.evaluation.propagation.constraint import Constraint
+from seldonian_core.evaluation.propagation.standing import Standing
 from seldonian_core.evaluation.propagation.trace import outline
 from seldonian_core.project.project import Project
 from seldonian_core.project.state import Entry
@@ -50,7 +51,7 @@ def rule_editor(project: Project) -> None:
         if constraint is not None:
             advice = st.container(key="guidance")
             st.caption("How it will be tested: a bound on each measure at the bottom is carried up to the top.")
-            show_figure(tree_figure(outline(constraint), dark=is_dark(), most=5, width=490), "outline")
+            show_figure(tree_figure(Standing.of(outline(constraint)), dark=is_dark(), most=5, width=490), "outline")
             with advice, messages():
                 guidance(project, draft, constraint, state)
 

@@ -4,8 +4,7 @@ import streamlit as st
 
 from seldonian_core.qsa.results import Findings, RuleResult
 from seldonian_core.qsa.wording import confidence, coverage, rule_outcome
-from seldonian_core.report.curves import has_margin, margin_figure
-from seldonian_core.report.node_words import effective_sizes, node_words, step_words
+from seldonian_core.report.node_words import effective_sizes, node_words, plain_words, step_words
 from seldonian_core.report.tables import rule_title, rule_verdict
 from seldonian_core.report.tree import KEY, tree_figure
 from seldonian_core.report.tree_layout import step_of
@@ -29,23 +28,16 @@ def rule_evidence(result: Findings, key: str) -> None:
         rule = result.rules[number]
         with st.container(border=True, key=f"rule-{number}", gap="xsmall"):
             st.markdown(f"**{plain(rule_title(result, number))}** · {plain(rule_verdict(result, number))}")
-            words, bars = st.columns(2, gap="medium")
-            with words:
-                say(rule.english)
-                say(rule_outcome(rule))
-                caption(f"{rule.text} · {confidence(rule.delta)} confidence")
-                if notes := " ".join([coverage(rule), *effective_sizes(rule.trace.root)[:3]]).strip():
-                    caption(notes)
-            if has_margin(rule):
-                with bars:
-                    show_figure(margin_figure(rule, is_dark()), f"margin-{key}-{number}")
+            say(f"{rule.english} {rule_outcome(rule)}")
+            notes = [f"{rule.text} · {confidence(rule.delta)} confidence.", coverage(rule)]
+            caption(" ".join([*notes, *effective_sizes(rule.trace.root)[:3]]))
             _tree(rule, f"{key}-{number}")
 
 
 @st.fragment
 def _tree(rule: RuleResult, key: str) -> None:
-    root, chart = rule.trace.root, f"tree-{key}"
-    nodes, last = list(root.walk()), step_of(root)
+    standing, chart = rule.standing, f"tree-{key}"
+    last = step_of(standing.node)
     view = st.session_state.setdefault(f"view-{key}", {"step": None, "node": None})
 
     def select() -> None:
@@ -53,19 +45,23 @@ def _tree(rule: RuleResult, key: str) -> None:
             view.update(node=int(points[0]["customdata"]), step=None)
 
     step = view["step"] if view["step"] and view["step"] <= last else None
-    node = view["node"] if view["node"] in range(len(nodes)) else None
+    node = view["node"] if view["node"] in range(len(list(standing.node.walk()))) else None
     with st.container(horizontal=True, vertical_alignment="center"):
         label = "Step through it" if step is None else "Next step" if step < last else "Done"
         following = {"step": 1 if step is None else step + 1 if step < last else None, "node": None}
         st.button(label, key=f"next-{key}", icon=":material/play_arrow:", on_click=view.update, kwargs=following)
         if step is None:
-            st.caption("Click a box to have it explained.", help=plain(KEY))
+            st.caption("Click a row to see how it was worked out.", help=plain(KEY), width="stretch")
         else:
             st.button("Back", key=f"back-{key}", disabled=step == 1, on_click=view.update, kwargs={"step": step - 1})
+        is_plain = standing.is_combined and st.toggle("More cautious view", key=f"plain-{key}")
     with st.container(key=f"words-{key}"):
+        if is_plain:
+            caption(plain_words(standing))
+            standing = standing.plain()
         if step is not None:
-            inform(f"Step {step} of {last}. {step_words(root, step)}")
+            inform(f"Step {step} of {last}. {step_words(standing, step)}")
         elif node is not None:
-            inform(node_words(nodes[node], is_root=node == 0))
-    tree = tree_figure(root, dark=is_dark(), blame=not rule.upper <= 0, steps=step, selected=node, width=1100)
+            inform(node_words(list(standing.node.walk())[node]))
+    tree = tree_figure(standing, dark=is_dark(), steps=step, selected=node, width=760)
     show_figure(tree, chart, on_select=select, selection_mode="points")
