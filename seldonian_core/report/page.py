@@ -15,7 +15,7 @@ from seldonian_core.qsa.results import Result
 from seldonian_core.qsa.settings import abouts
 from seldonian_core.qsa.wording import chance_text, figure, guarantee
 from seldonian_core.report import tables
-from seldonian_core.report.node_words import effective_sizes
+from seldonian_core.report.node_words import effective_sizes, tree_arithmetic
 from seldonian_core.report.policy import policy_table, situations
 from seldonian_core.report.svg import tree_svg
 from seldonian_core.report.tables import table_html
@@ -34,7 +34,7 @@ def report_html(result: Result, rechecks: Sequence[tuple[str, Result]] = ()) -> 
         key=KEY,
         rechecks=rechecks,
         chances=_chances(result),
-        variables=[_variables(rule.trace.root) for rule in result.rules],
+        variables=[_variables(rule.breach or rule.trace.root) for rule in result.rules],
         policy=_policy(result),
         data=_data(result),
         set_aside=[*map(wording.coverage, result.rules), *result.notes],
@@ -49,6 +49,7 @@ def notebook_html(result: Result) -> str:
 
 def _render(template: str, result: Result, **parts: object) -> str:
     helpers = {"tables": tables, "words": wording, "tree_svg": tree_svg, "effective_sizes": effective_sizes}
+    helpers |= {"tree_arithmetic": tree_arithmetic}
     return tables.TEMPLATES.get_template(template).render(
         helpers | parts, result=result, font=FONT, colours=LIGHT, width=_WIDTH
     )

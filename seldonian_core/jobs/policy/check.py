@@ -11,7 +11,7 @@ from seldonian_core.evaluation.propagation.constraint import Samples, measure
 from seldonian_core.evaluation.propagation.trace import trace_rule
 from seldonian_core.evaluation.variables.rows import Rows
 from seldonian_core.jobs.audit.diagnosis import undecided
-from seldonian_core.jobs.audit.task import lower_end
+from seldonian_core.jobs.audit.task import with_lower
 from seldonian_core.jobs.policy.episodes import LogData
 from seldonian_core.jobs.policy.settings import PolicyCheckSettings
 from seldonian_core.jobs.policy.task import PolicyLearning
@@ -67,7 +67,7 @@ class PolicyCheck(FixedTask, PolicyLearning):
         rules = []
         for constraint in problem.constraints:
             rule = rule_result(problem, constraint, trace_rule(constraint, constraint.bounder(samples, problem.method)))
-            rules.append(replace(rule, lower=None if rule.passed else lower_end(problem, constraint, data, behaviour)))
+            rules.append(rule if rule.passed else with_lower(rule, problem, constraint, data, behaviour))
         result = findings_for(problem, splitter, split, tuple(rules), block)
         return (
             replace(result, status="certified" if all(rule.passed for rule in rules) else "no_solution"),
