@@ -1,7 +1,7 @@
 """All that a project has found, in order: runs, re-checks and experiments. Nothing is ever taken out of it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Any
@@ -49,7 +49,7 @@ def read_finding(document: dict[str, Any]) -> Result | Experiment:
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """One entry. `key` stands for its table and settings."""
+    """One entry, numbered among those of its kind. `key` stands for its table and settings."""
 
     id: int
     number: int
@@ -94,7 +94,8 @@ class History:
         entries = list(project.kept.get("history", (None, ()))[1])
         for saved in project.store.runs(project.id, after=entries[-1].id if entries else 0):
             when = datetime.fromtimestamp(saved.created).strftime("%d %b %Y, %H:%M")
-            entries.append(Run(saved.id, len(entries) + 1, when, saved.document))
+            new = Run(saved.id, 0, when, saved.document)
+            entries.append(replace(new, number=1 + sum(entry.kind == new.kind for entry in entries)))
         project.kept["history"] = (None, entries)
         return cls(tuple(entries))
 

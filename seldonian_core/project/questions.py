@@ -119,7 +119,7 @@ def answer_sample_question(project: Project, includes_earlier: bool) -> None:
     """The answer is kept in the record of spent rows, so it is changed by answering again and not by Undo."""
     with project.changing(None):
         ledger_of(project).answer_for_now(includes_earlier)
-    del project.kept["ledger"]  # and with it every split that was made under the old answer
+    project.kept.pop("ledger", None)  # and with it every split that was made under the old answer
 
 
 def open_question(project: Project) -> str | None:

@@ -222,7 +222,8 @@ def test_a_repair_is_certified_on_the_rows_held_back(user, tmp_path):
     user.choose("Which column holds what really happened?", "good")
     user.click("Hold some rows back, so that a repaired model can be certified later").click("Next: Rules")
     add_rule(user, "TPR >= 0.85").click("Next: Audit").click("Run the audit").sees("held back can certify it")
-    user.click("Repair the model").click("Certify").sees("With 95% confidence")
+    user.click("Repair the model").sees("4,000 fresh rows can certify it").click("Certify anyway")
+    user.click("Take this model with that promise").sees("With 95% confidence")
     assert last_result(user).model.inputs == ["score"]
 
 

@@ -137,7 +137,9 @@ class TwoTabs(RuleBasedStateMachine):
         return self.act(number, as_shown(button.label), button.click)
 
     def buttons(self, number, *starts):
-        found = [one for one in self.tabs[number].app.button if not one.disabled and "-example-" not in str(one.key)]
+        # Other buttons only change what is viewed, and an example opens as another project.
+        acting = [one for one in self.tabs[number].app.button if str(one.key).startswith("act-")]
+        found = [one for one in acting if not one.disabled and "-example-" not in one.key]
         if starts:
             return [one for one in found if as_shown(one.label).startswith(starts)]
         return [one for one in found if one.label not in LEFT_OUT]
