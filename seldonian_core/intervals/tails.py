@@ -17,6 +17,7 @@ _STEEPEST, _STEEPEST_FOR_LIGHT_OUTCOMES = 2.5, 1.0
 HEAVY = 0.25
 # Set by simulation, on sizes from power, lognormal and geometric laws, where only the large units count against a rule.
 _TOP_SIZES, _SIZE_ALLOWANCE, _FEW_ROWS = 30, 1.3, 3
+_GIANT, _GIANT_POWER = 3.0, 1.2
 _MOST_POWER = {False: 0.35, True: 0.85}  # where the largest unit has a few rows, and where it has more
 
 
@@ -62,10 +63,11 @@ def unseen_extreme(values: np.ndarray, delta: float, outcomes: np.ndarray | None
 def unseen_size(sizes: np.ndarray, delta: float) -> float:
     """How heavy a unit the sample may have missed. The bound already allows for about ln(1 / delta) such units.
 
-    For counts of rows, it is the mean size of a unit beyond the largest. That is the further of
+    For counts of rows, it is the mean size of a unit beyond the largest. That is the furthest of
 
         largest + (mean excess of the top 30)        for an exponential tail
         largest / (1 - 1.3 * hill)                   for a power tail, where Hill's estimate is from the same counts
+        largest * (largest / eleventh) ** 1.2        for a few giants, which the small units hide from that estimate
 
     For weights it is `unseen_extreme`.
     """
@@ -74,7 +76,9 @@ def unseen_size(sizes: np.ndarray, delta: float) -> float:
     count = min(_TOP_SIZES, max(len(sizes) // 4, 8)) + 1
     top = np.sort(np.partition(sizes, -count)[-count:])
     power = min(_SIZE_ALLOWANCE * float(np.log(top[1:] / top[0]).mean()), _MOST_POWER[bool(top[-1] > _FEW_ROWS)])
-    return float(max(top[-1] + (top[1:] - top[0]).mean(), top[-1] / (1 - power)))
+    leap = top[-1] / top[-_TAIL_VALUES - 1 :][0]
+    giant = top[-1] * leap**_GIANT_POWER if leap > _GIANT else 0.0
+    return float(max(top[-1] + (top[1:] - top[0]).mean(), top[-1] / (1 - power), giant))
 
 
 def tail_power(values: np.ndarray) -> float:
