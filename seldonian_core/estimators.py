@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 from seldonian_core import api
 from seldonian_core.arguments import Rules, Variables, takes
 from seldonian_core.data.columns import quoted, spelling, text_key, unique_names
+from seldonian_core.data.label import REVIEW
 from seldonian_core.errors import InputError
 from seldonian_core.jobs.train.settings import TrainSettings
 from seldonian_core.qsa.results import Explanation
@@ -201,8 +202,17 @@ class SeldonianClassifier(ClassifierMixin, _Seldonian):
 
     def predict(self, X: Any) -> np.ndarray:
         codes, answers = pd.factorize(super().predict(X))
-        places = {text_key(label): place for place, label in enumerate(self.classes_)}
-        return self.classes_[[places[text_key(answer)] for answer in answers]][codes]
+        labels = np.array([*self.classes_.tolist(), REVIEW], object) if self.get_params()["review"] else self.classes_
+        places = {text_key(label): place for place, label in enumerate(labels)}
+        return labels[[places[text_key(answer)] for answer in answers]][codes]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. With review it is over the decided cases, as `ACC` is."""
+        if not self.get_params()["review"]:
+            return super().score(X, y, sample_weight)
+        answers = self.predict(X)
+        weights = (answers != REVIEW) * np.asarray(1.0 if sample_weight is None else sample_weight)
+        return float((answers == np.ravel(y)) @ weights / weights.sum()) if weights.any() else np.nan
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

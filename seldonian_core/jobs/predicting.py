@@ -13,6 +13,7 @@ from seldonian_core.errors import InputError
 from seldonian_core.evaluation.propagation.constraint import Constraint
 from seldonian_core.evaluation.variables.base import EvaluationData
 from seldonian_core.evaluation.variables.rows import Rows
+from seldonian_core.jobs.goals import LEAST_REVIEW
 from seldonian_core.jobs.outcome_settings import PredictorSettings
 from seldonian_core.jobs.outcomes import Outcomes
 from seldonian_core.models.family import Family
@@ -61,7 +62,7 @@ class Predicting(Outcomes):
         """The fitted family, with review if that is allowed, and in pursuit of the goal if there is one."""
         if self.settings.review:
             assert isinstance(family, Classification)
-            family = Reviewing(family)
+            family = Reviewing(family, self._goal == LEAST_REVIEW)
         return pursuing(family, data, self.goal) if self.goal else family
 
     def _review_may_help(self, found: Explanation) -> bool:

@@ -19,7 +19,9 @@ class Reviewing(Family):
     Their mean says which way a case leans, and settles it where they cross. Weights may also give that as a first row.
     """
 
-    def __init__(self, base: Classification) -> None:
+    def __init__(self, base: Classification, seeks_least: bool) -> None:
+        """`seeks_least` says that the goal is to review as few cases as possible."""
+        self.seeks_least = seeks_least
         self.base, self.features, self.design, self.curvature = base, base.features, base.design, base.curvature
         self.softness, self.worth, self.rungs, self.anchor = base.softness, base.worth, base.rungs, base.anchor
         self.best, self.trivial, self.score_gradient = (

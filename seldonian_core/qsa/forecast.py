@@ -17,6 +17,7 @@ _DRAWS = 1000
 _UNCOUNTED = 1.2  # the margins and the groups' sizes vary too, beyond the estimates' own noise
 _MOST_BRANCHES = 400
 _SPARED_SLACK = 1.5
+_UNLUCKY_ROWS = 0.5
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,11 @@ class Forecast:
     def at(self, sizes: Sizes, tilt: np.ndarray | float = 0.0, spared: np.ndarray | None = None) -> "Forecast":
         """For the same model, on a table of another size."""
         return Forecast(self.constraints, self.samples, self.method, sizes, self.units, tilt, spared)
+
+    def chance_if_chosen(self) -> float:
+        """For the best of many cut-offs, whose few rows flatter it: as if half a row more counted against each rate."""
+        grains = np.abs(self.slopes) @ [sample.grain for sample in self.seen.values()]
+        return self.at(self.sizes, _UNLUCKY_ROWS * grains / np.maximum(self.errors, 1e-12)).chance
 
     def error_of(self, weights: np.ndarray) -> float:
         """The standard error of a weighted sum of the branches."""

@@ -37,7 +37,7 @@ _LARGER_SHARES = np.array([0.5, 0.6, 0.7, 0.8])
 _WORTH_GROWING, _ROWS_FOR_THAT = (0.01, 0.03), 15_000
 _CHANCE_TO_GROW = 0.5
 # A handful of candidate rows may miss a pass that is there, and this many cost the safety test little.
-_SECOND_LOOK, _WORTH_A_SECOND_LOOK = 0.2, 0.6
+_SECOND_LOOK, _WORTH_A_SECOND_LOOK = 0.2, 0.5
 _FEWEST_IN_SERIES = 100
 
 

@@ -18,6 +18,7 @@ from seldonian_core.qsa.sequence import Ladder, path_across
 from seldonian_core.qsa.stage import Point
 
 _FEW, _MANY = 10, 100
+_FINER = 3  # two lines start far from their limits, so they need this many times the rungs
 _APPROACH, _UNITS_DOUBT = 20, 3.0
 _REACH = {False: 2.0, True: 4.0}  # in spreads, for a few rungs and for more
 _HOPELESS = -1.5
@@ -33,13 +34,10 @@ def order_of_testing(search: Search, first: Point, count: int | None) -> Ladder:
     # A growing table must test one and the same model each time, and the textbook tests only one.
     most = count or (family.rungs if search.method.branches and not search.method.anytime else 1)
     most = min(most, max(int(_ROWS_TIMES_RUNGS / search.sizes.safety / len(search.data.rows)), _FEW))
-    if (
-        isinstance(family, Reviewing)
-        and most > _MANY
-        and _is_a_line(family.base)
-        and (ladders := from_two_lines(search, family, most))
-    ):
-        return ladders
+    if isinstance(family, Reviewing):
+        on_lines = most > _MANY if _is_a_line(family.base) else most > _FEW and _needs_only_a_band(search, family)
+        if on_lines and (ladders := from_two_lines(search, family, most if count or most > _MANY else _FINER * most)):
+            return ladders
     start, chance = _safest(search, first) if most > _MANY else (first, first.forecast.chance)
     approach, chance = _approach(search, first) if not count and _FEW < most <= _MANY else ([], chance)
     if most < 2 or start.weights is family.boldest or not start.forecast.clearances.min(initial=math.inf) > _HOPELESS:
@@ -85,6 +83,13 @@ def _is_a_line(family: Family) -> bool:
     return family.rungs > _MANY and family.best.size == 2
 
 
+def _needs_only_a_band(search: Search, family: Reviewing) -> bool:
+    """Where all cases count alike, the fewest are reviewed by two cut-offs on the fitted chance."""
+    rules = search.constraints
+    plain = all(leaf.measure.where is None for rule in rules for leaf in rule.leaves)
+    return family.seeks_least and plain and all(map(pull_of, rules))
+
+
 def _safest(search: Search, first: Point) -> tuple[Point, float]:
     """Where rungs are cheap they win back any margin, so the ladder starts where a pass is likeliest."""
     if _is_a_line(search.family):
@@ -96,7 +101,8 @@ def _safest(search: Search, first: Point) -> tuple[Point, float]:
         pulls = {pull_of(rule) for rule in search.constraints}
         if passing:
             found = safe_start(line[::-1] if pulls == {1} else line, slice(None)) if pulls in ({1}, {-1}) else None
-            return found[0] if found else passing[len(passing) // 2], max(point.forecast.chance for point in passing)
+            chance = max(point.forecast.chance_if_chosen() for point in passing)
+            return found[0] if found else passing[len(passing) // 2], chance
     safest = replace(search, price=ANY_PRICE).run()
     start = safest if safest.forecast.chance >= max(first.forecast.chance, 0.5) else first
     return start, start.forecast.chance

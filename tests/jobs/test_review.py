@@ -105,3 +105,22 @@ def test_one_ladder_never_changes_the_answers_of_the_other():
 def test_what_has_no_meaning_is_refused(rule, how, words):
     with pytest.raises(sc.InputError, match=words):
         sc.train(cases(), "y", rule, **how)
+
+
+def test_the_estimator_answers_review_and_scores_the_decided_cases():
+    table = cases().assign(y=lambda rows: 1 * (rows.y == "yes"))
+    fitted = sc.SeldonianClassifier(rules=BOTH, review=True, record=False).fit(table[["x"]], table.y)
+    assert fitted.predict(pd.DataFrame({"x": [0.01, 0.5, 0.99]})).tolist() == [0, "review", 1]
+    assert 0.9 < fitted.score(table[["x"]], table.y) < 0.96
+
+
+def test_a_trained_model_is_not_left_at_its_timid_start():
+    """With these chances, the limits allow a band from -0.65 to 0.65, which holds 48% of the cases."""
+    shares = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=4000)
+        table = pd.DataFrame({"x": x, "y": 1 * (rng.random(4000) < 1 / (1 + np.exp(-2 * x)))})
+        model = sc.train(table, "y", BOTH, review=True, model="linear", record=False).model
+        shares.append(np.mean(model.predict(table) == "review") if model else 1.0)
+    assert np.sort(shares)[-2] < 0.7
