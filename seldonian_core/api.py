@@ -12,7 +12,7 @@ from seldonian_core.data.columns import column_names, pick_column, prepare
 from seldonian_core.data.target import choose_target
 from seldonian_core.explain.explained import explained_test
 from seldonian_core.explain.outlook import Outlook
-from seldonian_core.fitted import Fitted, is_fitted_model
+from seldonian_core.fitted import Certified, Fitted, is_fitted_model
 from seldonian_core.jobs.audit.recheck import as_audit, with_drift
 from seldonian_core.jobs.audit.settings import AuditSettings
 from seldonian_core.jobs.cutoff.settings import CutoffSettings
@@ -229,15 +229,13 @@ class Request:
 
 def request(kind: type[CommonSettings], table: pd.DataFrame, /, **arguments: Any) -> Request:
     column_names(table)
-    added, amend = {}, _unchanged
+    added, amend, earlier = {}, _unchanged, list(arguments.get("added", ()))
     for name, column in _FROM_MODELS.items():
-        if isinstance(given := arguments.get(name), Predictor):
-            added[column] = given.scores(table)[0] if name == "score" else given.predict(table)
-        elif is_fitted_model(given):
-            fitted = _fitted(given, table.drop(columns=list(arguments.get("added", ()))), arguments)
+        if is_fitted_model(given := arguments.get(name)):
+            own = table.drop(columns=earlier)
+            fitted = Certified(given) if isinstance(given, Predictor) else _fitted(given, own, arguments)
             added[column] = fitted.scores(table) if name == "score" else fitted.answers(table)
             amend = partial(_scored_by, fitted) if name == "score" else amend
-        if column in added:
             arguments |= {name: column, "added": (*arguments.get("added", ()), column)}
     table = table.assign(**added) if added else table
     settings, functions = read_arguments(kind, arguments)
@@ -263,7 +261,7 @@ def _fitted(model: Any, table: pd.DataFrame, arguments: dict[str, Any]) -> Fitte
     return Fitted.on(model, table, None if target is None else choose_target(table, target, arguments.get("positive")))
 
 
-def _scored_by(fitted: Fitted, result: Result) -> Result:
+def _scored_by(fitted: Fitted | Certified, result: Result) -> Result:
     """A cut-off on a model's score can then take the rows that the model takes."""
     model = result.model
     if isinstance(model, Cutoffs):

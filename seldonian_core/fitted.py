@@ -9,12 +9,26 @@ import pandas as pd
 from seldonian_core.data.columns import listed, pick_column, quoted, text_key
 from seldonian_core.data.target import Target
 from seldonian_core.errors import InputError
+from seldonian_core.models.model import Predictor
 
 _SCORING = ("predict_proba", "decision_function")
 
 
 def is_fitted_model(value: Any) -> bool:
     return any(hasattr(value, name) for name in ("predict", *_SCORING))
+
+
+@dataclass(frozen=True, eq=False)
+class Certified:
+    """A model from an earlier run, which knows its own columns."""
+
+    model: Predictor
+
+    def scores(self, table: pd.DataFrame) -> np.ndarray:
+        return self.model.scores(table)[0]
+
+    def answers(self, table: pd.DataFrame) -> np.ndarray:
+        return self.model.predict(table)
 
 
 @dataclass(frozen=True, eq=False)

@@ -124,4 +124,4 @@ class Cutoffs(Predictor):
 
 
 def _number(cut: float) -> str:
-    return f"{'minus ' * (cut < 0)}infinity" if abs(cut) >= BEYOND else spelling(float(cut) + 0.0)
+    return ("minus infinity" if cut < 0 else "infinity") if abs(cut) >= BEYOND else spelling(float(cut) + 0.0)

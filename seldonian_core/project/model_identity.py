@@ -20,7 +20,9 @@ def identity(rehearsal: Rehearsal) -> str:
     scores = _scores(rehearsal)
     largest = float(np.abs(scores).max()) or 1.0
     rounded = np.round(scores / largest * _STEPS).astype("<i8")
-    return hashlib.sha256(f"{scores.shape} {largest:.4g}".encode() + rounded.tobytes()).hexdigest()[:32]
+    # The search sees only the ranks of a user's own score, so the cut-off that it states counts too.
+    stated = rehearsal.search.family.ship(rehearsal.order.weights[0]).in_words
+    return hashlib.sha256(f"{scores.shape} {largest:.4g}{stated}".encode() + rounded.tobytes()).hexdigest()[:32]
 
 
 def is_same(stored: str | list[float] | None, rehearsal: Rehearsal) -> bool:

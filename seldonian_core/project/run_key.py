@@ -37,7 +37,8 @@ def settings_keys(problem: Problem, seed: int, first_release: bool) -> list[str]
         "formulas": {},
         "tries": 1,
     }
-    chosen |= {"digest": digest} if (digest := problem.task.digest()) else {}
+    # A growing table keeps its key. There the model's own identity tells one score from another.
+    chosen |= {"digest": digest} if not problem.method.anytime and (digest := problem.task.digest()) else {}
     spellings = [chosen]
     if target is not None and len(target.labels) == 2:
         spellings += [chosen | {"positive": target.labels[-1]}] + [chosen | {"positive": None}] * target.is_usual_order
