@@ -277,7 +277,7 @@ def _more_data(
     headline = (
         f"A model that keeps {rule} probably exists, but there are too few rows to show it."
         if certain
-        else f"These rows cannot tell whether {rule} is out of reach or only needs more data."
+        else f"These rows cannot tell whether keeping {rule} is out of reach or only needs more data."
     )
     found = Explanation("more_data", headline, hint, tuple(at_fault), group=group, certain=certain)
     return with_need(found, need)

@@ -7,6 +7,7 @@ import numpy as np
 
 from seldonian_core.evaluation.propagation.constraint import Constraint
 from seldonian_core.evaluation.propagation.terms import Term
+from seldonian_core.evaluation.variables.leaves import follows_model
 from seldonian_core.intervals.bounds import normal_quantile
 from seldonian_core.intervals.tails import fewest_units
 from seldonian_core.qsa.forecast import Forecast
@@ -51,7 +52,7 @@ def small_groups(forecast: Forecast) -> list[SmallGroup]:
             if (
                 size * _MUCH_LARGER > everyone
                 or everyone < fewest_units(constraint.delta)
-                or (leaf.measure.where is None and leaf.given is None)
+                or (leaf.measure.where is None and (leaf.given is None or follows_model(leaf.given)))
             ):
                 continue
             needs = _fewest_rows(forecast, number, place)

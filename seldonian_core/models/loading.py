@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from seldonian_core.data.features import NumberFeature
 from seldonian_core.data.saved import Finite, checked
 from seldonian_core.data.target import Target
 from seldonian_core.errors import InputError
@@ -61,6 +62,9 @@ class _SavedCutoffs(_Saved, tag=Cutoffs.kind):
         target, weights = Target.from_json(self.target), _matrix(self.weights, 3 if self.reviews else 1, own.width)
         repeats = len(dict(self.groups)) < len(self.groups)
         if len(target.labels) != 2 or set(weights[:, 0].tolist()) not in ({1.0}, {-1.0}) or repeats:
+            raise InputError(_DAMAGED)
+        numbers = [one.column for one in own.encoder.features if type(one) is NumberFeature]
+        if numbers != [self.score] or {*own.encoder.inputs, *own.encoder.unused} != set(own.inputs):
             raise InputError(_DAMAGED)
         return Cutoffs(own, weights, target, reviews=self.reviews, certificate=self.certificate)
 

@@ -55,16 +55,15 @@ def contender(
     return Contender(role, name, task.quality(behaviour, data), tuple(estimates), task.tally(behaviour, data))
 
 
-def uselessness(comparison: Sequence[Contender], metric: Metric) -> str:
+def uselessness(comparison: Sequence[Contender], metric: Metric, selects: bool = False) -> str:
     """Says so where a model is little or no better than a constant answer that keeps the rules."""
     model, unconstrained, trivial = comparison[:3]
     gain, possible = (metric.sign * (other.quality - trivial.quality) for other in (model, unconstrained))
     least = np.fmax(_LEAST_GAIN_KEPT * possible, 0.002 * abs(trivial.quality))
-    # Nothing reviews fewer than none. A model that matches that is worth having if it tells the classes apart.
+    # Nothing reviews fewer than none, and no constant selects a share. There it is enough to tell the classes apart.
     tally = model.tally
-    discerns = (
-        REVIEW in tally.answers and gain > -0.002 and 1 - (tally.missed or 0) - (tally.flagged or 0) > _LEAST_GAIN_KEPT
-    )
+    unrivalled = selects or (REVIEW in tally.answers and gain > -0.002)
+    discerns = unrivalled and 1 - (tally.missed or 0) - (tally.flagged or 0) > _LEAST_GAIN_KEPT
     if not trivial.keeps_the_rules or gain > least or math.isnan(gain) or discerns:
         return ""
     own, plain = (quality_text(other.quality, metric) for other in (model, trivial))

@@ -149,7 +149,7 @@ def _described(
         comparison=comparison,
         groups=group_changes(problem, samples[1], samples[0]),
         chance=rehearsal.chance,
-        useless=uselessness(comparison, problem.task.metric),
+        useless=uselessness(comparison, problem.task.metric, bool(problem.settings.get("select"))),
         notes=(*result.notes, *features.notes),
         drift=drift(problem, rehearsal.split) if problem.time and data is not rehearsal.search.data else {},
     )

@@ -161,3 +161,74 @@ def test_the_command_line(tmp_path, capsys):
         main(["predict", str(tmp_path / "model.json"), str(data), "--drivers", "--out", str(tmp_path / "out.csv")]) == 0
     )
     assert np.array_equal(pd.read_csv(tmp_path / "out.csv").prediction, table.risk >= at)
+
+
+def test_a_new_fitted_model_can_be_set_against_the_old_one():
+    old, table = scored(seed=5), scored()
+    new, today = (LogisticRegression(class_weight=own).fit(old[["risk"]], old.y) for own in ("balanced", None))
+    rule = "TPR >= current(TPR)"
+    audited = sc.audit(table, "y", prediction=new, current=today, rules=rule, record=False)
+    assert [one.tally.answers["1"] for one in audited.comparison] == [
+        one.predict(table[["risk"]]).sum() for one in (new, today)
+    ]
+    assert cut(table, rule, score=new, current=today).passed
+
+
+def test_a_cut_off_on_a_certified_model_takes_that_models_rows():
+    earlier, new = sc.train(scored(seed=5), "y", "FPR <= 0.5", record=False).model, scored(seed=1)
+    model = pickle.loads(pickle.dumps(cut(scored(), score=earlier).model))
+    assert 0.88 < model.predict(new)[new.y == 1].mean() < 0.94
+
+
+def test_a_growing_table_retests_one_fitted_model_and_no_other():
+    old, table = scored(seed=5), scored(9000, seed=3)
+    first, second = (LogisticRegression(C=strength).fit(old[["risk"]], old.y) for strength in (1, 0.1))
+    runs = [
+        sc.train(table[:rows], "y", "TPR >= 0.8", score=one, method="sequence")
+        for rows, one in ((3000, first), (6000, first), (9000, second))
+    ]
+    assert runs[1].counts.safety == runs[0].counts.safety + 3000
+    assert runs[2].status == "exploratory"
+
+
+@pytest.mark.parametrize("damage", [{"score": "other"}, {"score": "g"}, {"by": []}, {"by": ["other"]}])
+def test_a_file_whose_columns_disagree_is_damaged(damage):
+    saved = json.loads(cut(scored(), inputs="g").model.to_json())
+    with pytest.raises(sc.InputError, match="damaged"):
+        read_model(json.dumps(saved | damage))
+
+
+def test_scores_too_small_to_square_are_refused():
+    with pytest.raises(sc.InputError, match="too small"):
+        cut(scored().assign(risk=lambda rows: rows.risk * 1e-200))
+
+
+def test_numbered_groups_get_their_own_cut_offs():
+    model = cut(scored().assign(branch=np.arange(4000) % 25), inputs="branch").model
+    assert set(model.cutoffs) == {*(f"branch {number}" for number in range(25)), "anyone else"}
+
+
+def test_a_good_choice_of_a_fixed_share_is_not_called_useless():
+    """Saying yes to all has the higher F1, but does not select a share."""
+    assert not cut(scored(), "TPR >= 0.1", positive=0, select=0.3, objective="highest F1").useless
+
+
+def test_those_who_get_a_yes_are_not_called_a_group():
+    explanation = cut(scored(), "PRECISION >= 0.999").explanation
+    assert explanation.cause != "small_group" and "merge" not in explanation.text
+
+
+def test_a_few_lucky_rows_do_not_make_a_pass_look_likely():
+    """No cut-off has a precision of 95% here, since no case has a chance above that."""
+    chances = []
+    for seed in range(20):
+        risk, luck = np.random.default_rng(seed).random((2, 1000))
+        table = pd.DataFrame({"risk": risk, "y": 1 * (luck < np.minimum(1.4 * risk, 0.93))})
+        chances.append(sc.rehearse(table, "y", "PRECISION >= 0.95", score="risk", record=False, unit=False).chance)
+    assert np.mean(chances) < 0.5
+
+
+@pytest.mark.parametrize(("weight", "words"), [(1e300, "at least minus infinity"), (-1e300, "at least infinity")])
+def test_a_cut_off_that_takes_everyone_or_no_one_can_be_stated(weight, words):
+    saved = json.loads(cut(scored()).model.to_json())
+    assert words in read_model(json.dumps(saved | {"weights": [[1.0, weight]]})).in_words

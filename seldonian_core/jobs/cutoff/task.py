@@ -31,7 +31,9 @@ _CLEARLY_HIGH, _CLEARLY_LOW = 2.0, -3.0
 
 
 def forms_groups(table: pd.DataFrame, name: str) -> bool:
-    return 0 < len(column_facts(table, name).values) <= MOST_GROUPS
+    facts = column_facts(table, name)
+    holds_codes = facts.kind == "number" and facts.forms_groups
+    return 0 < (table[name].nunique() if holds_codes else len(facts.values)) <= MOST_GROUPS
 
 
 class CutoffTask(Predicting):
@@ -92,6 +94,8 @@ class CutoffTask(Predicting):
         if not np.fmin.reduce(scores) < np.fmax.reduce(scores):
             raise InputError(f"{quoted(self.score)} never varies on the rows to learn from. More rows are needed.")
         encoder = Encoder.fit(frame.assign(**{self.score: scores}), [self.score, *self.by], self.by)
+        if self.score in encoder.unused:
+            raise InputError(f"Column {quoted(self.score)} holds numbers too small to work with. Use a smaller unit.")
         features = ScoreFeatures(encoder, score=self.score, by=self.by, groups=self._groups(frame))
         training = TrainingData(features, features.of(frame), self.target, outcomes, importance, rows.weights)
         sign = 1.0 if _leaning(scores[importance > 0], outcomes[importance > 0]) >= 0 else -1.0
