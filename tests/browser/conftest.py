@@ -22,7 +22,7 @@ from seldonian_core.project.project import Project
 from seldonian_core.project.store import Store
 
 ROOT = Path(__file__).parents[2]
-expect.set_options(timeout=int(os.environ.get("W", 90_000)))
+expect.set_options(timeout=90_000)
 # The browser calls back when it has drawn a frame and has nothing left to do.
 IS_DRAWN = """async () => {
     await new Promise(done => requestAnimationFrame(() => requestIdleCallback(done)));
@@ -244,7 +244,7 @@ def own_server(tmp_path):
 def window(browser):
     """Shared by all tests for its cache. The app keeps nothing in the browser."""
     context = browser.new_context(viewport={"width": 1366, "height": 768})
-    context.set_default_timeout(int(os.environ.get("W", 60_000)))
+    context.set_default_timeout(60_000)
     return context
 
 
