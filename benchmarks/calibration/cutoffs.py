@@ -24,6 +24,7 @@ def _truths(said: np.ndarray, chances: np.ndarray) -> dict[str, float]:
     yes, no, first = said == 1, said == 0, _EVERYONE["g"].to_numpy() == "a"
     caught = float(chances @ yes)
     return {
+        "1 - REVIEW": float(np.mean(yes | no)),
         "TPR": caught / chances.sum(),
         "PRECISION": caught / yes.sum(),
         "NPV": float((1 - chances) @ no / max(no.sum(), 1)),
@@ -58,6 +59,7 @@ WORLDS = {
     "Review": {
         "the yeses": partial(trial, _RISING, 1500, _BAND, _REVIEW),
         "the noes": partial(trial, _RISING, 1500, _BAND[::-1], _REVIEW),
+        "a cap that is tested last": partial(trial, _RISING, 1500, ["1 - REVIEW >= 0.83", *_BAND], _REVIEW),
         "accuracy of decisions": partial(trial, _RISING, 1500, ["ACC >= 0.88"], _REVIEW),
         "a trained model": partial(trial, _RISING, 2000, _BAND[::-1], _TRAINED | {"review": True}),
     },

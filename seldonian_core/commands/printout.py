@@ -1,7 +1,10 @@
 """Results and rehearsals as the terminal shows them."""
 
+import math
 import textwrap
 from typing import Any
+
+import numpy as np
 
 from seldonian_core.evaluation.propagation.trace import Node
 from seldonian_core.explain.outlook import Outlook
@@ -70,7 +73,8 @@ def result_text(result: Result) -> str:
 def _comparison(result: Result) -> str:
     lines = [result.metric.name] * bool(result.comparison)
     for other in result.comparison:
-        kept = "estimates inside the limits" if all(g <= 0 for g in other.rules) else "not inside the limits"
+        kept = "estimates inside the limits" if other.keeps_the_rules else "not inside the limits"
+        kept = "cannot be worked out" if other.keeps_the_rules and any(map(math.isnan, other.rules)) else kept
         lines.append(f"  {other.name:<30}{quality_text(other.quality, result.metric):>9}  {kept}")
         if other.role != "trivial" and (tally := other.tally).answers:
             missed = "" if tally.missed is None else f"; misses {tally.missed:.0%} of real yeses"
@@ -81,7 +85,9 @@ def _comparison(result: Result) -> str:
 def _cutoffs(result: Result) -> str:
     if not isinstance(result.model, Cutoffs) or not result.model.features.groups:
         return ""
-    return "\n".join(["Cut-offs", *(f"  {name:<30}{cuts}" for name, cuts in result.model.cutoffs.items())])
+    form = "review from {} to {}" if result.model.reviews else "{}"
+    lines = (f"  {name:<30}{form.format(*np.ravel(cuts))}" for name, cuts in result.model.cutoffs.items())
+    return "\n".join(["Cut-offs", *lines])
 
 
 def _rates(result: Result) -> str:

@@ -85,7 +85,7 @@ def skew_corrected(sample: Totals, request: BoundRequest, guide: Totals | None =
             return End.open(request.sign, "few")
         heaviest = sample.heaviest
         if not math.isfinite(heaviest):
-            heaviest = unseen_size(sample.sizes if sample.parts is None else sample.parts, request.delta)
+            heaviest = unseen_size(sample.sizes if sample.parts is None else sample.parts, request.delta, sample.others)
             guessed = True
     unseen = heaviest * reach if math.isfinite(reach) else 0.0
     if not math.isfinite(reach) or sample.parts is not None:

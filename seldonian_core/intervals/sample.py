@@ -38,6 +38,7 @@ class Totals:
     `heaviest` is the stated limit on a unit's size. `kind` says whether rows are 0 or 1 ("rate") or differences of two
     such ("change"). Where the units are blocks of time, `parts` holds the sizes of what they are made of.
     `batches` has the other ways in which rows may belong together, and `outcomes` the numbers that the values rest on.
+    `others` counts the rows of every unit beside which these were drawn.
     """
 
     totals: np.ndarray
@@ -48,6 +49,7 @@ class Totals:
     parts: np.ndarray | None = None
     batches: tuple[Batches, ...] = ()
     outcomes: np.ndarray | None = None
+    others: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.totals)

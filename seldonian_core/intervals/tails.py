@@ -18,6 +18,7 @@ HEAVY = 0.25
 # Set by simulation, on sizes from power, lognormal and geometric laws, where only the large units count against a rule.
 _TOP_SIZES, _SIZE_ALLOWANCE, _FEW_ROWS = 30, 1.3, 3
 _GIANT, _GIANT_POWER = 3.0, 1.2
+_MANY_MORE = 5
 _MOST_POWER = {False: 0.35, True: 0.85}  # where the largest unit has a few rows, and where it has more
 
 
@@ -60,7 +61,7 @@ def unseen_extreme(values: np.ndarray, delta: float, outcomes: np.ndarray | None
     return float(max(exponential, median + (top[-1] - median) * delta**-power))
 
 
-def unseen_size(sizes: np.ndarray, delta: float) -> float:
+def unseen_size(sizes: np.ndarray, delta: float, others: np.ndarray | None = None) -> float:
     """How heavy a unit the sample may have missed. The bound already allows for about ln(1 / delta) such units.
 
     For counts of rows, it is the mean size of a unit beyond the largest. That is the furthest of
@@ -69,7 +70,8 @@ def unseen_size(sizes: np.ndarray, delta: float) -> float:
         largest / (1 - 1.3 * hill)                   for a power tail, where Hill's estimate is from the same counts
         largest * (largest / eleventh) ** 1.2        for a few giants, which the small units hide from that estimate
 
-    For weights it is `unseen_extreme`.
+    With no giant in sight, the last is left out where five times as many `others`, the sizes of all the units on these
+    rows, show none either. For weights it is `unseen_extreme`.
     """
     if len(sizes) <= _HILL_VALUES or (sizes % 1).any():
         return unseen_extreme(sizes, delta)
@@ -77,8 +79,12 @@ def unseen_size(sizes: np.ndarray, delta: float) -> float:
     top = np.sort(np.partition(sizes, -count)[-count:])
     power = min(_SIZE_ALLOWANCE * float(np.log(top[1:] / top[0]).mean()), _MOST_POWER[bool(top[-1] > _FEW_ROWS)])
     leap = top[-1] / top[-_TAIL_VALUES - 1 :][0]
-    giant = top[-1] * leap**_GIANT_POWER if leap > _GIANT else 0.0
-    return float(max(top[-1] + (top[1:] - top[0]).mean(), top[-1] / (1 - power), giant))
+    usual = float(max(top[-1] + (top[1:] - top[0]).mean(), top[-1] / (1 - power)))
+    is_plain = top[-1] <= _FEW_ROWS
+    if others is not None and len(others) >= _MANY_MORE * len(sizes) and leap <= _GIANT:
+        beyond = others[others > top[-1]]
+        is_plain |= beyond @ beyond <= _GIANT * usual * beyond.sum()
+    return usual if is_plain else max(usual, float(top[-1] * leap**_GIANT_POWER))
 
 
 def tail_power(values: np.ndarray) -> float:

@@ -96,7 +96,7 @@ def scores_of(models: Sequence[Model], frame: pd.DataFrame, index: np.ndarray | 
     if not isinstance(frame, pd.DataFrame):
         column_names(frame)
     pieces = [[model.weights @ piece for model in models] for piece in models[0].features.in_pieces(frame, index)]
-    return [np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)]
+    return pieces[0] if len(pieces) == 1 else [np.concatenate(parts, axis=1) for parts in zip(*pieces, strict=True)]
 
 
 def with_first_class(scores: np.ndarray) -> np.ndarray:

@@ -1,14 +1,19 @@
 """Two ladders for a model that reviews: each end of the band of review moves inward, as far as its middle."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from seldonian_core.evaluation.propagation.constraint import Constraint
 from seldonian_core.evaluation.variables.leaves import follows_model, reads_only
 from seldonian_core.intervals.interval import Sides
 from seldonian_core.models.reviewing import Reviewing, with_lean
+from seldonian_core.qsa.line import Stretch, stretch_of
 from seldonian_core.qsa.search import Search
 from seldonian_core.qsa.sequence import TwoLadders
 from seldonian_core.qsa.stage import Point
+
+_KEEPS_THE_CAP, _MOST_FOR_A_LATE_CAP = 0.9, 60
 
 
 def two_ladders(search: Search, start: Point, goal: np.ndarray, most: int, power: int) -> TwoLadders | None:
@@ -17,61 +22,61 @@ def two_ladders(search: Search, start: Point, goal: np.ndarray, most: int, power
     half, wanted = float((first[0] - first[1]) @ centre), (goal - start.weights) @ centre * [1, -1]
     if most < 3 or wanted.sum() <= 0 or half < wanted.max() / 2:
         return None
-    return _ladders(search, first, np.linspace(0, 1, (most + 1) // 2)[1:] ** power, start.forecast.chance)
+    steps = half * np.linspace(0, 1, (most + 1) // 2)[1:] ** power
+    return _ladders(search, first, [steps, steps], start.forecast.chance)
 
 
-def from_two_lines(search: Search, family: Reviewing, most: int) -> TwoLadders | None:
-    """On one score, each end starts in the middle of the cut-offs that look safe for it, whatever the other does."""
+def from_two_lines(search: Search, family: Reviewing, most: int, to_beat: float) -> TwoLadders | None:
+    """On one score, each end starts where it looks safe, whatever the other does.
+
+    Where that band is too wide for a limit on review, the limit is tested last. That must be likelier than `to_beat`.
+    """
     ends, line = np.array([_end_of(rule) or 0 for rule in search.constraints]), family.base.sweep(fine=True)
     if {1, 2} - set(ends.tolist()) or family.boldest[0, 0] < family.boldest[1, 0] - family.softness:
         return None
     points = [search.assess(np.repeat(cut, 2, axis=0)) for cut in line]
-    rows, inner, chance = [], [], 1.0
-    for end, ordered in ((1, points), (2, points[::-1])):
-        if (found := safe_start(ordered, ends[points[0].forecast.owners] == end)) is None:
-            return None
-        start, passing = found
-        rows.append(start.weights[0])
-        inner.append(passing[0].weights[0])
-        chance *= max(np.prod(np.array(one.forecast.chances)[ends == end]) for one in passing)
-    first = np.array([np.mean(inner, axis=0), *rows])
-    if (
-        not first[1, 0] < first[0, 0] < first[2, 0]
-        or (search.assess(first[1:]).forecast.uppers[ends[points[0].forecast.owners] == 0] > 0).any()
-    ):
+    own_end = ends[points[0].forecast.owners]
+    yes, no = stretch_of(points, own_end == 1), stretch_of(points[::-1], own_end == 2)
+    if yes is None or no is None:
         return None
-    return _ladders(search, first, np.linspace(0, 1, most // 2)[1:], float(chance))
-
-
-def safe_start(line: list[Point], branches: np.ndarray | slice) -> tuple[Point, list[Point]] | None:
-    """On a line of cut-offs that grow safer, where to start, and those that look as if they would pass.
-
-    The safest select too few cases to show anything, and few rows say little of them. So they are taken to be as good
-    as any before them, and the start is midway between the first that would pass and the last.
-    """
-    passing = [point for point in line if (point.forecast.uppers[branches] <= 0).all()]
-    if not passing:
+    inner = np.concatenate([one.passing[0].weights[:1] for one in (yes, no)])
+    first = np.array([inner.mean(axis=0), yes.start.weights[0], no.start.weights[0]])
+    if not first[1, 0] < first[0, 0] < first[2, 0]:
         return None
-    best, onward = (
-        np.min([point.forecast.levels[branches] for point in passing], axis=0),
-        line[line.index(passing[0]) :],
-    )
-    with np.errstate(invalid="ignore"):
-        enough = [
-            one for one in onward if (best + (one.forecast.uppers - one.forecast.levels)[branches] <= 1e-12).all()
+    chance = _chance_at_best(yes, ends == 1) * _chance_at_best(no, ends == 2)
+    is_wide = _chance_of(search.assess(first[1:]), ends == 0) < _KEEPS_THE_CAP
+    count = min(most // 2, _MOST_FOR_A_LATE_CAP) if is_wide else most // 2
+    if is_wide:
+        rules = [
+            rule if end else rule.at_delta(rule.delta / count**2)
+            for rule, end in zip(search.constraints, ends, strict=True)
         ]
-    middle = (enough[0].weights[0, 0] + enough[-1].weights[0, 0]) / 2
-    return min(enough[::-1], key=lambda point: abs(point.weights[0, 0] - middle)), passing
+        chance *= _chance_of(replace(search, constraints=rules).assess(inner), ends == 0)
+    reaches = (abs(one.cut_short(first[0, 0]) - one.start.weights[0, 0]) for one in (yes, no))
+    steps = [np.linspace(0, reach, count)[1:] for reach in reaches]
+    return None if is_wide and chance < to_beat else _ladders(search, first, steps, chance, is_wide)
 
 
-def _ladders(search: Search, first: np.ndarray, steps: np.ndarray, chance: float) -> TwoLadders | None:
+def _chance_of(point: Point, rules: np.ndarray) -> float:
+    return float(np.prod(np.array(point.forecast.chances)[rules]))
+
+
+def _chance_at_best(stretch: Stretch, rules: np.ndarray) -> float:
+    return max(_chance_of(point, rules) for point in stretch.passing)
+
+
+def _ladders(
+    search: Search, first: np.ndarray, steps: list[np.ndarray], chance: float, caps_last: bool = False
+) -> TwoLadders | None:
     """Only the intercepts move, so a case that one rung decides is decided by every later one."""
-    ends, centre, rungs = [_end_of(rule) for rule in search.constraints], search.family.design.mean(axis=1), []
+    ends, rungs = [_end_of(rule) for rule in search.constraints], []
     for row, sign in ((1, 1), (2, -1)):
-        for step in steps * max(sign * float((first[0] - first[row]) @ centre), 0.0):
+        for step in steps[row - 1]:
             rungs.append(first.copy())
             rungs[-1][row, 0] += sign * step
-    return None if None in ends else TwoLadders([first, *rungs], chance, len(steps), [end or 0 for end in ends])
+    if None in ends:
+        return None
+    return TwoLadders([first, *rungs], chance, len(steps[0]), [end or 0 for end in ends], caps_last)
 
 
 def _end_of(rule: Constraint) -> int | None:

@@ -5,8 +5,9 @@ under its own bounds, at no further cost in delta. Each limit then holds with th
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 from seldonian_core.authoring.edits import limit_of, loosenings
 from seldonian_core.errors import InputError
@@ -35,16 +36,17 @@ def nearest_promise(
     sizes: Samples,
     bound: Bound,
     judge: Callable[[Problem], Result],
-    share: float = 1.0,
+    shares: Sequence[float] = (),
 ) -> Result | None:
-    """`judge` gives the same model's result under other rules. Its bounds have this `share` of each delta.
+    """`judge` gives the same model's result under other rules. Its bounds have these `shares` of the deltas.
 
     The `sizes` of groups say which are small. There is no promise if some rule has no bound that says anything.
     """
     if any(rule.trace.trend for rule in failed.rules):
         return None
     rules, tiered = [], []
-    for rule, outcome, constraint in zip(problem.settings.rules, failed.rules, problem.constraints, strict=True):
+    parts = zip(problem.settings.rules, failed.rules, problem.constraints, shares or repeat(1.0), strict=False)
+    for rule, outcome, constraint, share in parts:
         tested = constraint.at_delta(share * constraint.delta)
         shown, limits = (
             (constraint.statement, ()) if outcome.passed else _shown(tested, tiers_of(constraint, sizes), bound)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from seldonian_core.qsa.rehearsal import Progress, Rehearsal, one_thread, quiet
 from seldonian_core.qsa.results import Result
 
 _AT_ONCE = 64  # a trained model's ladder fits in one batch, so answers that are drawn at random are drawn once
-_MOST_CELLS = 8_000_000  # of a longer ladder's batch
+_MOST_CELLS = 4_000_000  # of a batch of cut-offs, whose features cost little
 
 
 class _Answers:
@@ -31,8 +32,9 @@ class _Answers:
         self._task, self._rows, self._ship = rehearsal.problem.task, data.rows, family.ship
         self._weights = [family.best, family.trivial, *rehearsal.order.weights]
         self._places = {id(weights): place for place, weights in enumerate(self._weights)}
-        fits = len(self._weights) <= _AT_ONCE
-        self._size = _AT_ONCE if fits else min(max(_MOST_CELLS // max(len(data.rows), 1), 4), _AT_ONCE)
+        self._size = (
+            _AT_ONCE if family.rungs <= _AT_ONCE else min(max(_MOST_CELLS // max(len(data.rows), 1), 4), _AT_ONCE)
+        )
         self._batch = lru_cache(maxsize=2)(
             lambda number: self._shipped(self._weights[number * self._size :][: self._size])
         )
@@ -67,20 +69,20 @@ def certify(rehearsal: Rehearsal, progress: Progress = quiet) -> Result:
 
     def judge(asked: Problem) -> Result:
         own = [bounder(constraint, behaviours[0]) for constraint in asked.constraints]
-        return _described(rehearsal, asked, own, data, behaviours, share)
+        return _described(rehearsal, asked, own, data, behaviours, shares)
 
     with one_thread():
         progress("Running the safety test")
         data = problem.task.data(problem.rows(rehearsal.split.safety, rehearsal.block), family)
         answers = _Answers(rehearsal, data)
         others = [answers.of(weights)[1] for weights in (family.best, family.trivial)]
-        chosen, share = rehearsal.order.choose(problem.constraints, lambda weights: bounders(answers.of(weights)[1]))
+        chosen, shares = rehearsal.order.choose(problem.constraints, lambda weights: bounders(answers.of(weights)[1]))
         model, behaviour = answers.of(chosen)
         behaviours = [behaviour, *others]
-        result = _described(rehearsal, problem, bounders(behaviour), data, behaviours, share)
+        result = _described(rehearsal, problem, bounders(behaviour), data, behaviours, shares)
         if all(rule.passed for rule in result.rules):
             return with_model(replace(result, status="certified"), model)
-        nearest = nearest_promise(problem, result, forecast.samples, lambda one: bounder(one, behaviour), judge, share)
+        nearest = nearest_promise(problem, result, forecast.samples, lambda one: bounder(one, behaviour), judge, shares)
     return replace(result, nearest=nearest and with_model(replace(nearest, status="certified"), model))
 
 
@@ -130,13 +132,13 @@ def _described(
     bounders: Sequence[Bounder],
     data: EvaluationData,
     behaviours: list[Any],
-    share: float = 1.0,
+    shares: Sequence[float] = (),
 ) -> Result:
-    """The bounds are read at this `share` of each delta."""
+    """The bounds are read at these `shares` of the rules' deltas, or else at the whole."""
     family = rehearsal.search.family
     rules = tuple(
         rule_result(problem, constraint, trace_rule(constraint.at_delta(share * constraint.delta), bounder))
-        for constraint, bounder in zip(problem.constraints, bounders, strict=True)
+        for constraint, bounder, share in zip(problem.constraints, bounders, shares or repeat(1.0), strict=False)
     )
     own = {leaf: sample for bounder in bounders for leaf, sample in bounder.seen.items()}
     samples = [own, *(measure(problem.constraints, data, behaviour) for behaviour in behaviours[1:])]

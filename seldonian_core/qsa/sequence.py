@@ -28,6 +28,8 @@ from seldonian_core.qsa.stage import Point
 
 # From a candidate's weights, the bounder of each rule on the safety rows.
 Test = Callable[[np.ndarray], list[Bounder]]
+# The candidate to report, and for each rule the share of its delta at which its bound is to be read.
+Chosen = tuple[np.ndarray, list[float]]
 
 _EACH_END = 0.48
 _PATH_REACH = 3.0  # spreads, each way
@@ -47,9 +49,8 @@ class Ladder:
     weights: list[np.ndarray]
     chance: float
 
-    def choose(self, constraints: Sequence[Constraint], test: Test) -> tuple[np.ndarray, float]:
-        """The candidate to report, and the share of each delta at which its bounds are to be read."""
-        return [self.weights[0], *_reached(self.weights, constraints, test)][-1], 1.0
+    def choose(self, constraints: Sequence[Constraint], test: Test) -> Chosen:
+        return [self.weights[0], *_reached(self.weights, constraints, test)][-1], [1.0] * len(constraints)
 
 
 def _reached(weights: Sequence[np.ndarray], rules: Sequence[Constraint | None], test: Test) -> list[np.ndarray]:
@@ -67,21 +68,26 @@ class TwoLadders(Ladder):
 
     `ends` has 1 for each rule that reads only who gets a yes, and 2 for each that reads only who gets a no. Those are
     the rows of the weights that decide them, so each rule is tested in one fixed order, whatever the other ladder does.
-    Any other rule limits the cases under review, which are fewer for every later candidate than for the first.
+    Any other rule limits the cases under review, which are fewer for every later candidate than for the first. With
+    `caps_last` such a limit waits for the two ladders, and its delta is split among all the bands that they could give.
     """
 
     turn: int
     ends: list[int]
+    caps_last: bool = False
 
-    def choose(self, constraints: Sequence[Constraint], test: Test) -> tuple[np.ndarray, float]:
+    def choose(self, constraints: Sequence[Constraint], test: Test) -> Chosen:
         first, *rest = self.weights
-        if not _reached([first], constraints, test):
-            return first, 1.0
+        waits = [self.caps_last and not end for end in self.ends]
+        shares = [1 / (self.turn + 1) / (len(rest) - self.turn + 1) if late else 1.0 for late in waits]
+        early = [None if late else rule for rule, late in zip(constraints, waits, strict=True)]
+        if not _reached([first], early, test):
+            return first, shares
         joined = first.copy()
         for row, rungs in ((1, rest[: self.turn]), (2, rest[self.turn :])):
             own = [rule if end == row else None for rule, end in zip(constraints, self.ends, strict=True)]
             joined[row] = [first, *_reached(rungs, own, test)][-1][row]
-        return (joined if _reached([joined], constraints, test) else first), 1.0
+        return (joined if _reached([joined], early, test) else first), shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +96,7 @@ class Path(Ladder):
 
     costs: np.ndarray
 
-    def choose(self, constraints: Sequence[Constraint], test: Test) -> tuple[np.ndarray, float]:
+    def choose(self, constraints: Sequence[Constraint], test: Test) -> Chosen:
         rule, places = constraints[0].at_delta(_EACH_END * constraints[0].delta), range(1, len(self.weights))
 
         def bounder(place: int) -> Bounder:
@@ -101,7 +107,7 @@ class Path(Ladder):
 
         both = sorted(reached(0, places) & reached(1, places[::-1]), key=lambda place: (self.costs[place], place))
         chosen = next((place for place in both if passes(rule, bounder(place))), 0)
-        return self.weights[chosen], _EACH_END if chosen else 1 - 2 * _EACH_END
+        return self.weights[chosen], [_EACH_END if chosen else 1 - 2 * _EACH_END]
 
 
 def path_across(search: Search, first: Point) -> Path | None:

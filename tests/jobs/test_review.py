@@ -124,3 +124,12 @@ def test_a_trained_model_is_not_left_at_its_timid_start():
         model = sc.train(table, "y", BOTH, review=True, model="linear", record=False).model
         shares.append(np.mean(model.predict(table) == "review") if model else 1.0)
     assert np.sort(shares)[-2] < 0.7
+
+
+def test_a_cap_on_review_need_not_be_kept_by_the_first_and_widest_band():
+    """60% is the least, and the margins of the two rules add about 7 points, and its own 2."""
+    runs = [
+        sc.train(cases(seed=seed), "y", [*BOTH, "REVIEW <= 0.75"], score="x", review=True, record=False)
+        for seed in range(8)
+    ]
+    assert sum(run.passed for run in runs) >= 7

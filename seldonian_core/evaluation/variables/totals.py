@@ -1,5 +1,6 @@
 """Adds up the values on some rows into one total for each independent unit."""
 
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -24,7 +25,7 @@ def unit_totals(
     outcomes: np.ndarray | None = None,
 ) -> tuple[Totals, np.ndarray]:
     """`values` belong to the rows at `index`. It also gives which units those rows are in."""
-    sizes, places, parts = None, index, None
+    sizes, places, parts, others = None, index, None, None
     if rows.weights is not None:
         sizes = rows.weights[index]
         values = values * sizes
@@ -36,7 +37,9 @@ def unit_totals(
         values, sizes = np.add.reduceat(values, starts), np.add.reduceat(each, starts)
         if rows.parts is not None:
             parts = np.add.reduceat(each, unit_starts(rows.parts[index]))
-    return Totals(values, sizes, span, kind, rows.heaviest, parts, batches, outcomes), places
+        elif rows.weights is None:
+            others = rows.once("unit sizes", partial(np.bincount, rows.units))
+    return Totals(values, sizes, span, kind, rows.heaviest, parts, batches, outcomes, others), places
 
 
 def _batches(rows: Rows, index: np.ndarray, values: np.ndarray, sizes: np.ndarray | None) -> tuple[Batches, ...]:

@@ -26,7 +26,7 @@ from seldonian_core.rules.column_facts import column_facts
 MOST_GROUPS = 50
 _FEWEST_FOR_OWN_CUTOFF = 10
 _SHARES = (0.03, 0.06, 0.1, 0.2, 0.35)
-_PLENTY = 100_000  # rows past which the candidate rows need not grow with the table
+_PLENTY = 300_000  # rows past which the candidate rows need not grow with the table
 _CLEARLY_HIGH, _CLEARLY_LOW = 2.0, -3.0
 
 
@@ -69,7 +69,12 @@ class CutoffTask(Predicting):
     def _needs(self, constraints: Sequence[Constraint]) -> tuple[int, int]:
         """The place in `_SHARES` to start from, and how many candidate rows of the rarer class will do."""
         pulls = {pull_of(rule) for rule in constraints}
-        if self.by or self.settings.select or 0 in pulls or (len(pulls) > 1 and not self.settings.review):
+        if (
+            self.by
+            or self.settings.select
+            or pulls & {0, *[None] * self.settings.review}
+            or (len(pulls) > 1 and not self.settings.review)
+        ):
             return 3, 50
         goal = self.goal_under(constraints)
         counts_rise = all(leaf.pairs_by_row for rule in constraints for leaf in rule.leaves)
