@@ -53,7 +53,8 @@ def order_of_testing(search: Search, first: Point, count: int | None) -> Ladder:
     if most < 2 or start.weights is family.boldest or not start.forecast.clearances.min(initial=math.inf) > _HOPELESS:
         return Ladder([*approach, start.weights], chance)
     stage = search.stage(first)
-    goal = family.boldest if is_fine and _is_a_line(family) else stage.bolder(_REACH[most > _FEW])
+    on_one_score = _is_a_line(family.base if isinstance(family, Reviewing) else family)
+    goal = family.boldest if is_fine and on_one_score else stage.bolder(_REACH[most > _FEW])
     if not count and not is_fine:
         most = min(most, 1 + int(np.nan_to_num(stage.cost - stage.cost_of(goal)) / _LEAST_GAIN))
     # The limit is likelier to be near, so where rungs are few the first steps are the shortest.

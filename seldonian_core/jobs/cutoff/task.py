@@ -68,7 +68,7 @@ class CutoffTask(Predicting):
 
     def _needs(self, constraints: Sequence[Constraint]) -> tuple[int, int]:
         """The place in `_SHARES` to start from, and how many candidate rows of the rarer class will do."""
-        pulls = {pull_of(rule) for rule in constraints}
+        pulls = {pull_of(rule) for rule in constraints if any(leaf.measure.name != "REVIEW" for leaf in rule.leaves)}
         if (
             self.by
             or self.settings.select
