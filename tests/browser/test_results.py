@@ -76,7 +76,7 @@ def test_from_upload_to_a_downloaded_model(source, user, shared_file, tmp_path):
 
 def test_no_solution_says_why_and_a_retry_is_exploratory(small_class):
     user = small_class.sees("you can take the nearest promise").sees("Loosen the limit")
-    user.click("Certify anyway").sees("No Solution Found").sees("The uncertainty: adds").sees("We can promise")
+    user.click("Certify anyway").sees("No Solution Found").sees("The evidence").sees("We can promise")
     assert last_result(user).explanation.headline in user.within("diagnosis").inner_text()
     user.click("Step through it").sees("Step 1 of")
     assert "✗ not shown" not in user.text
@@ -222,8 +222,11 @@ def test_a_repair_is_certified_on_the_rows_held_back(user, tmp_path):
     user.choose("Which column holds what really happened?", "good")
     user.click("Hold some rows back, so that a repaired model can be certified later").click("Next: Rules")
     add_rule(user, "TPR >= 0.85").click("Next: Audit").click("Run the audit").sees("held back can certify it")
-    user.click("Repair the model").sees("4,000 fresh rows can certify it").click("Certify anyway")
-    user.click("Take this model with that promise").sees("With 95% confidence")
+    user.click("Repair the model").sees("4,000 fresh rows can certify it").sees("Certify anyway")
+    # The repair keeps the audited share of yeses, which is too small to catch 85%.
+    user.go("Data").click('Only a fixed share of cases can get "yes"').go("Train").click("Certify").sees(
+        "With 95% confidence"
+    )
     assert last_result(user).model.inputs == ["score"]
 
 
