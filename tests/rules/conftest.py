@@ -141,7 +141,47 @@ def tables():
         "emergency": ["yes", "no"],
         "days": NUMBERS,
     }
+    nurse = {
+        "sex": ["Female", "Male"],
+        "age": NUMBERS,
+        "ward": ["ICU", "Surgical", "Medical"],
+        "diabetic": ["yes", "no"],
+        "heart_rate": NUMBERS * 2,
+        "language": ["English", "Spanish", "Other"],
+        "sepsis": ["yes", "no"],
+    }
+    recruiter = {
+        "gender": ["woman", "man"],
+        "ethnicity": ["White", "Black", "Asian", "Hispanic"],
+        "age": NUMBERS,
+        "years_experience": NUMBERS / 3,
+        "department": ["Engineering", "Sales", "Finance"],
+        "referred": [0, 1],
+        "shortlisted": ["yes", "no"],
+    }
+    officer = {
+        "sex": ["F", "M"],
+        "race": ["White", "Black", "Hispanic", "Asian"],
+        "age": NUMBERS,
+        "income": NUMBERS * 1000,
+        "credit_score": NUMBERS * 10,
+        "branch": ["Uptown", "Harbor", "Airport"],
+        "first_time_buyer": ["yes", "no"],
+        "decision": ["approve", "decline"],
+    }
+    teacher = {
+        "gender": ["girl", "boy"],
+        "school": ["Oakwood", "Hillside", "Parkview"],
+        "free_lunch": ["yes", "no"],
+        "english_learner": [0, 1],
+        "absences": NUMBERS,
+        "final_mark": NUMBERS,
+    }
     return {
+        "nurse": made_up(nurse, Setting.CLASSES, "sepsis", ("no", "yes")),
+        "recruiter": made_up(recruiter, Setting.CLASSES, "shortlisted", ("no", "yes")),
+        "officer": made_up(officer, Setting.CLASSES, "decision", ("decline", "approve")),
+        "teacher": made_up(teacher, Setting.NUMBERS, "final_mark"),
         "claims": made_up(claims, Setting.CLASSES, "is_fraud", ("0", "1")),
         "tenants": made_up(tenants, Setting.CLASSES, "application", ("declined", "accepted")),
         "stays": made_up(stays, Setting.NUMBERS, "days"),
