@@ -69,6 +69,8 @@ class RuleForm:
     pair: tuple[Condition, Condition] = (EVERYONE, EVERYONE)
     second: MeasureForm | None = None  # a second gap, as in equalized odds
     summed: bool = True  # whether the limit is on the two gaps' sum, or on each
+    within: tuple[Grouping, ...] = ()  # a comparison holds inside each of these groups
+    reference: Condition | None = None  # in every group, `limit` is the slack on this group's value
 
 
 def group_by(column: str, sets: Iterable[Iterable[Value]] = (), edges: Iterable[float] = ()) -> Grouping:
@@ -126,21 +128,23 @@ def _quantity(form: RuleForm) -> Syntax:
 def _statement(form: RuleForm) -> Statement:
     body, limit = _quantity(form), Number(form.limit)
     each = form.scope == "every group"
+    groups = form.groups if each else () if form.scope == "overall" else form.within
     if form.direction == "between":
         if form.today or form.limit >= form.high:
             raise InputError('"Between" needs two numbers, the lower one first.')
-        if each:
-            return Statement(
-                (Across("largest", outside(limit, body, Number(form.high)), form.groups), Number(0.0)), ("<=",)
-            )
+        if groups:
+            return Statement((Across("largest", outside(limit, body, Number(form.high)), groups), Number(0.0)), ("<=",))
         return Statement((limit, body, Number(form.high)), ("<=", "<="))
     sign: Literal["<=", ">="] = "<=" if form.direction == "at most" else ">="
-    if each and form.today:
+    if groups and form.today:
         # Each group is held to its own past, not to that of the worst group.
         worsening = Apply(SUBTRACT, (body, Current(body)) if sign == "<=" else (Current(body), body))
-        return Statement((Across("largest", worsening, form.groups), limit), ("<=",))
-    if each:
-        body = Across("largest" if sign == "<=" else "smallest", body, form.groups)
+        return Statement((Across("largest", worsening, groups), limit), ("<=",))
+    if groups:
+        body = Across("largest" if sign == "<=" else "smallest", body, groups)
+    if each and form.reference:
+        mark = _measure(form.variable, form.reference, form.where)
+        return Statement((Apply(SUBTRACT, (body, mark) if sign == "<=" else (mark, body)), limit), ("<=",))
     return Statement((body, with_slack(Current(body), sign, form.limit) if form.today else limit), (sign,))
 
 
