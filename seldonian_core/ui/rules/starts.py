@@ -70,6 +70,8 @@ def sentence_box(project: Project) -> None:
                 say(reading.english)
                 if reading.unread:
                     warn(f"Not understood, and left out: {listed(reading.unread)}")
+                if reading.blanks:
+                    warn(f"Left blank: {listed(reading.blanks)}. The next step holds a stand-in for you to change.")
             if st.button("This one", key=f"reading-{place}"):
                 edit(project, Entry(reading.rule))
 
