@@ -33,10 +33,13 @@ def simulated(vocabulary, seed):
         for name, column in vocabulary.table.items()
     }
     actual = classes() if vocabulary.classes else numbers()
-    models = [
-        classes() if vocabulary.classes else actual + numbers() * generator.choice([-1, -0.01, 0.01, 1], ROWS)
-        for _ in range(2)
-    ]
+    # The seeds lean each way in turn, so that each end of a two-sided rule is at some point the one that binds.
+    leans = generator.random((2, ROWS)) < (0.97, 0.97, 0.5)[seed % 3]
+    if vocabulary.classes:
+        models = [np.where(lean, vocabulary.classes[-(seed % 2)], classes()) for lean in leans]
+    else:
+        signs = np.where(leans, 1, -1) * (-1) ** seed
+        models = [actual + numbers() * generator.choice([0.01, 1], ROWS) * sign for sign in signs]
     return rows, actual, models
 
 

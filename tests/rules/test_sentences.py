@@ -58,6 +58,8 @@ def test_held_out_sentences_do_as_well_as_the_docs_say(tables):
         ("FNR <= 0.1", "TPR >= 0.9", True),
         ("PR <= 0.1", "PR >= 0.1", False),
         ("PR <= 0.1", "PR <= ?", False),
+        ("PR <= 0.25", "0.1 <= PR <= 0.25", False),
+        ("TPR >= 0.9", "max(0.9 - TPR, 0.6 - TNR) <= 0", False),
         ("PR[age > 40] <= 0.1", "PR[age > 45] <= 0.1", False),
         ("PR[age > 40] <= 0.1", "PR[age >= 40] <= 0.1", False),
         ("ratio(PR, sex) >= 0.8", 'PR[sex="F"] / PR[sex="M"] >= 0.8', False),
