@@ -66,7 +66,7 @@ def _make_up(chosen: Phrase, sentence: Sentence) -> Topic | None:
     if any(columns(who.meaning) & columns(whos[-1].meaning) for who in whos[:-1]):
         return None
     for who in reversed(whos):
-        before, after = sentence.beside(who, -1, ("people",)), sentence.beside(who, 1)
+        before, after = sentence.beside(who, -1, ("people",)), sentence.beside(who, 1, ("never",))
         if sentence.place(who) > sentence.place(chosen):
             goes_to = sentence.beside(who, -1, ("people", "in")).kind == "to"
             part = who.after_verb or goes_to or (before.kind == "in" and before.after_verb)

@@ -20,7 +20,7 @@ PEOPLE = (
 GRAMMAR: tuple[Row, ...] = (
     ("named", "four-fifths", r"(?:4 / 5(?:ths?)?|80 %) (?:rule|test)|(?:disparate|adverse) impact|impact ratios?"),
     ("named", "demographic-parity", r"(?:demographic|statistical) parity"),
-    ("named", "equal-opportunity", r"equal(?:ity of)? opportunit(?:y|ies)"),
+    ("named", "equal-opportunity", r"equal(?:ity of)? (?:opportunity|opportunities)"),
     ("named", "predictive-equality", r"predictive equality"),
     ("named", "equalized-odds", r"(?:equal|equalized|equalised) odds"),
     ("named", "predictive-parity", r"predictive (?:rate )?parity"),
@@ -45,7 +45,7 @@ GRAMMAR: tuple[Row, ...] = (
     ("as_much", "up", r"as (?:often|likely|high(?! risk)|much|many|frequently)"),
     ("as_much", "better", r"as (?:good|well)"),
     ("within", None, r"(?:to )?within|give or take|plus or minus|tolerance"),
-    ("gap", None, r"gaps?|differ|differs|different(?:ly)?|differences?|disparit(?:y|ies)|disparity|apart|vary|varies"),
+    ("gap", None, r"gaps?|differ|differs|different(?:ly)?|differences?|disparity|disparities|apart|vary|varies"),
     ("gap", None, r"variation|spread|depends?|uneven|unequal|imbalance|discrepancy|each other|discriminate"),
     ("same", None, r"equal|equally|same|similar|similarly|alike|parity|close|match(?:es)?|comparable|fair|fairly"),
     ("minus", None, r"minus"),
