@@ -71,7 +71,7 @@ def _is_test(amount: Phrase, sentence: Sentence) -> bool:
     if (
         amount.meaning.unit
         or amount.meaning.sign == "within"
-        or sentence.beside(amount, 1).kind in ("lean", "sign", "miss")
+        or sentence.beside(amount, 1).kind in ("lean", "sign", "miss", "times")
     ):
         return False
     rates = sentence.vocabulary.setting is Setting.CLASSES and amount.meaning.value > 1
