@@ -82,13 +82,17 @@ def find_eligibility(ledger: Ledger, known: Recognition, key: str, sequence: str
 
 
 def usable_rows(ledger: Ledger) -> np.ndarray:
-    """The rows that may be looked at: those read or spent, but for the safety rows of an unfinished plan."""
+    """The rows that may be looked at: those read or spent, but for the safety rows of an unfinished plan.
+
+    They are recorded as read, since some may count as used only by an answer that can still be changed.
+    """
     known = ledger.recognise()
     usable = ~known.fresh
     for first in known.attempts:
         if not first.plan and known.tries_left(first):
             safety = ledger.safety_rows(first)
             usable &= ~(known.spent if safety is None else safety)
+    ledger.mark_read(usable)
     return usable
 
 
