@@ -96,6 +96,12 @@ class Ledger:
         """A hash of the table, whatever the order of its rows and columns."""
         return self._table.content
 
+    @property
+    def tables_known(self) -> set[str]:
+        """The other tables that have a record. A new one may raise a new question."""
+        with self.store.transaction(write=False) as connection:
+            return Records(connection).contents() - {self.key}
+
     def recognise(self) -> Recognition:
         with self._records(write=False) as records:
             recognition = self._recognition(records, survey := self._survey(records))
@@ -128,13 +134,15 @@ class Ledger:
             return self._answers(records).find()
 
     def answer_for_now(self, includes_earlier: bool) -> None:
-        """As `answer`, but it can be given again until a test is run. Rows that were looked at stay read."""
+        """As `answer`, but it can be given again until a test is run. Rows that were looked at stay read.
+
+        A question that has arisen since, about another table, comes first and leaves the earlier answer as it is.
+        """
         with self._records() as records:
             answers, seed = self._answers(records), None
-            if earlier := answers.find():
+            doubted, seen = self._survey(records).doubted, np.zeros(len(self._table.order), bool)
+            if not doubted and (earlier := answers.find()):
                 seed, doubted, seen = answers.withdraw(earlier), earlier.records, earlier.seen
-            else:
-                doubted, seen = self._survey(records).doubted, np.zeros(len(self._table.order), bool)
             for record in doubted:
                 records.link(self.key, record, includes_earlier)
             # What a table with a record of its own has seen cannot be told from what it was said to include.

@@ -149,6 +149,9 @@ class Records:
         found = self.connection.execute("SELECT key, outline FROM records WHERE sealed")
         return {key: msgspec.json.decode(text, type=Seal) for key, text in found}
 
+    def contents(self) -> set[str]:
+        return {content for (content,) in self.connection.execute("SELECT content FROM records")}
+
     def sizes(self, content: str) -> set[int]:
         """The numbers of rows in the records of one table."""
         query = "SELECT length(states) FROM states JOIN records ON key = record WHERE content = ?"

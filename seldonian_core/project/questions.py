@@ -95,13 +95,14 @@ def answer_to(project: Project, question: RoleQuestion) -> bool | None:
 def sample_question(project: Project) -> tuple[Question, bool | None] | None:
     """Whether this table holds rows seen before, where the record cannot tell, and the answer while it can change."""
     ledger = ledger_of(project)
+    asked = project.keep("sample question", (ledger, ledger.tables_known), lambda: ledger.recognise().question)
+    # It may have been settled since, by a test or in another project.
+    if asked := asked and ledger.recognise().question:
+        return naming_tables(project, asked), None
     if given := ledger.open_answer():
         text = "Does this table include rows of the earlier one? You can change your answer until a test is run."
         return naming_tables(project, Question(text, records=tuple(given.records))), given.includes
-    asked = project.keep("sample question", ledger, lambda: ledger.recognise().question)
-    # It may have been settled since, by a test or in another project.
-    asked = asked and ledger.recognise().question
-    return (naming_tables(project, asked), None) if asked else None
+    return None
 
 
 def naming_tables(project: Project, asked: Question) -> Question:

@@ -15,7 +15,8 @@ from seldonian_core.project.history import History
 from seldonian_core.project.project import Project
 from seldonian_core.project.project_file import export_project
 from seldonian_core.project.rows import candidate_index, ledger_of
-from seldonian_core.project.sources import add_rows, load_example
+from seldonian_core.project.sources import add_rows, load_example, load_file
+from seldonian_core.project.state import Entry
 from seldonian_core.project.store import Store
 from seldonian_core.project.workflow import Workflow
 from seldonian_core.report.page import report_html
@@ -189,10 +190,26 @@ def test_another_job_and_back_keeps_the_settings(training, job):
     assert tab.pick("Train a model").project.state.choices == before
 
 
-def test_the_answer_about_earlier_rows_names_the_table_and_can_change_until_a_test(loaded):
-    def cases(rows, seed):
-        return pd.DataFrame(np.random.default_rng(seed).integers(2, size=(rows, 3)), columns=["a", "b", "y"])
+def cases(rows, seed):
+    """Rows that are too alike to be known again."""
+    return pd.DataFrame(np.random.default_rng(seed).integers(2, size=(rows, 3)), columns=["a", "b", "y"])
 
+
+def test_a_table_is_asked_about_one_that_was_tested_since_its_last_answer():
+    def audit_of(rows):
+        load_file(project := Project.create(Store()), csv(cases(rows, rows)), f"{rows}.csv")
+        project.put_rule(Entry("PR >= 0.1"))
+        tab = Tab(project.id).go("Data").pick("Audit an existing model")
+        return tab.set("Which column holds the model's answers or scores?", "y").pick("No")
+
+    audit_of(2_000).go("Train").click("Run the audit").sees("The evidence")
+    waiting = audit_of(2_500).pick("This is a new sample").go("Train").sees("2,500 fresh rows")
+    audit_of(3_000).pick("This is a new sample").go("Train").click("Run the audit").sees("The evidence")
+    waiting.draw().sees("First answer a question").go("Data").pick("This is a new sample")
+    waiting.go("Train").sees("2,500 fresh rows").click("Run the audit").sees("The evidence")
+
+
+def test_the_answer_about_earlier_rows_names_the_table_and_can_change_until_a_test(loaded):
     tab = loaded(cases(2_000, 0), "ACC >= 0.3").set(TARGET, "y").go("Train").sees("chance of passing")
     tab.click("Certify").sees("The evidence").go("Data").upload(REPLACE, "june.csv", csv(cases(3_000, 1)))
     tab.sees('The earlier table is "cases.csv" in this project').pick("These include the earlier rows")

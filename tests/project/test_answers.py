@@ -6,6 +6,7 @@ import pytest
 
 from seldonian_core.data.columns import prepare
 from seldonian_core.ledger.attempts import Attempt
+from seldonian_core.ledger.eligibility import usable_rows
 from seldonian_core.ledger.ledger import Ledger
 from seldonian_core.ledger.ledger_file import export_record, import_record
 from seldonian_core.project.store import Store
@@ -47,3 +48,21 @@ def test_the_answer_becomes_final(later, event):
     before = later.recognise().states
     later.answer_for_now(False)
     assert later.open_answer() is None and (later.recognise().states == before).all()
+
+
+def test_rows_that_were_handed_out_as_used_stay_read(later):
+    """As they are for an experiment, or for labelling an exploratory run."""
+    seen = usable_rows(later)
+    later.answer_for_now(False)
+    assert seen.any() and not later.recognise().fresh[seen].any()
+
+
+@pytest.mark.parametrize("includes", [False, True])
+def test_a_question_about_another_table_is_answered_apart(later, includes):
+    third = ledger(3_000, 2)
+    third.answer(False)
+    third.spend(np.ones(3_000, bool), Attempt("second", 0.05, True))
+    assert later.recognise().question
+    later.answer_for_now(includes)
+    known = later.recognise()
+    assert known.question is None and known.spent.sum() == (2_000 if includes else 1_000)
