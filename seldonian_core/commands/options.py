@@ -149,6 +149,7 @@ def _add_using(commands: Any) -> None:
     add_reading(predict)
     recheck.add_argument("--json", action="store_true", help="print the result as JSON")
     recheck.add_argument("--out", metavar="DIR", help="write recheck.html there")
+    recheck.add_argument("--current", metavar="MODEL", help="the model.json that its rules compare it with")
     recheck.add_argument("--functions", metavar="FILE.py", help="the Python file whose functions the rules name")
     _add_rows(recheck)
 

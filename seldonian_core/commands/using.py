@@ -34,6 +34,8 @@ def predict(options: Namespace) -> int:
 
 def recheck(options: Namespace) -> int:
     model, variables = load_model(options.model), options.functions and own_variables(options.functions)
+    current = load_model(options.current) if options.current else None
     with warnings.catch_warnings(action="ignore", category=UnseenValuesWarning):
-        asked = recheck_request(model, read_data(options.data, options, recheck_columns(model)).table, variables)
+        table = read_data(options.data, options, recheck_columns(model, current)).table
+        asked = recheck_request(model, table, variables, current)
     return run_request(asked, options)

@@ -88,6 +88,19 @@ def test_recheck_keeps_the_positive_class_the_weights_and_open_ranges(target, po
     assert (found.name, found.delta, found.estimate) == ("floor", 0.01, pytest.approx(0.4 - share))
 
 
+def test_the_command_rechecks_against_the_saved_model_that_was_compared_with(tmp_path, capsys, people):
+    old = sc.train(people(1_000, 7), "y", "ACC >= 0.5", inputs=["z"], record=False).model
+    table, newer = people(2_000), people(2_000, 1)
+    table["today"] = old.predict(table)
+    model = sc.train(table, "y", "ACC >= current(ACC)", inputs=["x", "z"], current="today", record=False).model
+    for name, content in (("old.json", old.to_json()), ("new.json", model.to_json()), ("new.csv", newer.to_csv())):
+        (tmp_path / name).write_text(content, "utf-8")
+    files = [str(tmp_path / "new.json"), str(tmp_path / "new.csv"), "--current", str(tmp_path / "old.json")]
+    assert main(["recheck", *files, "--json"]) == 0
+    gain = np.mean(model.predict(newer) == newer["y"]) - np.mean(old.predict(newer) == newer["y"])
+    assert json.loads(capsys.readouterr().out)["rules"][0]["estimate"] == pytest.approx(-gain)
+
+
 def test_the_command_rechecks_only_on_rows_that_were_never_used(tmp_path, capsys):
     old, both = tmp_path / "old.csv", tmp_path / "both.csv"
     draw(7).to_csv(old, index=False)

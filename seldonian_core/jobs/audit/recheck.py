@@ -47,13 +47,14 @@ def certified_settings(model: Model) -> PredictorSettings:
         raise InputError("This model's certificate is missing or damaged. Export the model again.") from error
 
 
-def recheck_columns(model: Model) -> Settled:
-    """What training settled about the inputs, the outcome, and the columns that were said to hold codes."""
+def recheck_columns(model: Model, current: Model | None = None) -> Settled:
+    """What training settled about both models' inputs, the outcome, and the columns that were said to hold codes."""
     own = {model.target.column: model.target.meaning} if isinstance(model, Predictor) else {}
     types = certified_settings(model).types if own else {}
     habits = model.settled.habits
     text = (*habits.text, *(name for name, kind in types.items() if kind == "category"))
-    return Settled({**model.settled.columns, **own}, msgspec.structs.replace(habits, text=text))
+    theirs = current.settled.columns if current else {}
+    return Settled({**theirs, **model.settled.columns, **own}, msgspec.structs.replace(habits, text=text))
 
 
 def compared_with_a_model(model: Model) -> bool:

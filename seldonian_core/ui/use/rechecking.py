@@ -53,7 +53,7 @@ def _compared_with(project: Project, run: Run | None, digest: str) -> Model | No
 
 
 def _new_recheck(project: Project, model: Model, digest: str, current: Model | None) -> None:
-    reading = uploaded_table("Upload newer rows, with outcomes", "newer rows", recheck_columns(model))
+    reading = uploaded_table("Upload newer rows, with outcomes", "newer rows", recheck_columns(model, current))
     if reading is None:
         return
     key, store, owner = f"{digest}-{desk().things['newer rows'].id}-{reading.sheet}", project.store, project.id
