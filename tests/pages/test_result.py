@@ -73,3 +73,10 @@ def test_a_change_that_costs_safety_rows_is_asked_about_and_can_be_undone(loaded
     tab.go("Data").set("Rows that belong together share a", "ward").sees("of the 1,300 safety rows")
     assert "First answer a question" in tab.go("Train").text
     tab.go("Data").click("Undo").go("Train").sees("The 1,300 safety rows")
+
+
+def test_the_tree_has_a_more_cautious_view_that_changes_no_verdict(audit):
+    tab = audit("PR[sex = 'male'] - PR[sex = 'female'] <= 0.5").go("Train").click("Run the audit").sees("The evidence")
+    words, tree = tab.text.splitlines(), tab.app.get("plotly_chart")[-1].proto.spec
+    tab.set("More cautious view", True)
+    assert set(words) < set(tab.text.splitlines()) and tab.app.get("plotly_chart")[-1].proto.spec != tree

@@ -43,7 +43,9 @@ def aim_form(project: Project, key: str, ask: bool = False) -> None:
     aim = pick(_QUESTION, aims, None if ask else shown, f"{key}-aim", style="pills", required=not ask, help=hint)
     if aim is None:
         return
-    changes: dict[str, Any] = {"costs": None, "objective": typed if aim == shown else None if aim == usual else aim}
+    # With no rules yet, the usual goal may still change, and would take the place of the one that was clicked.
+    chosen = None if aim == usual and (ask or project.settings.rules) else aim
+    changes: dict[str, Any] = {"costs": None, "objective": typed if aim == shown else chosen}
     if aim == COST.name:
         no, yes = map(quoted, classes)
         words = {"fp": f"Cost of predicting {yes} when it is {no}", "fn": f"Cost of predicting {no} when it is {yes}"}

@@ -63,7 +63,10 @@ def _test_button(project: Project, workflow: Workflow, rehearsed: Rehearsed | No
     eligibility, audit = workflow.eligibility, rehearsed is None
     likely = rehearsed is None or rehearsed.rehearsal.chance >= EXPECTED
     label = "Run the audit" if audit else "Certify" if likely else "Certify anyway"
-    label = {"exploratory": "Run it as exploratory", "repeat": "Show the result again"}.get(eligibility.kind, label)
+    if eligibility.kind == "repeat":
+        label = "Show the result again"
+    elif eligibility.kind == "exploratory" or (project.settings.no_certificate and not audit):
+        label = "Run it as exploratory"
     if eligibility.kind == "exploratory":
         warn(eligibility.text)
     elif audit and eligibility.kind == "fresh":
