@@ -62,7 +62,7 @@ class Tab:
         return self.draw()
 
     def set(self, label, value):
-        kinds = ["selectbox", "multiselect", "radio", "button_group", "text_input"]
+        kinds = ["selectbox", "multiselect", "radio", "button_group", "text_input", "number_input"]
         widget = self.widget(label, *kinds, "checkbox", "toggle")
         widget.set_value(str(value) if widget.type == "text_input" else value)
         return self.draw()

@@ -44,6 +44,11 @@ def test_a_score_that_was_fitted_on_these_rows_gets_no_certificate(cutoff):
     assert "Certify" not in tab.buttons and "Run it as exploratory" in tab.buttons
 
 
+def test_another_score_is_asked_about_afresh(cutoff):
+    tab = cutoff("TPR >= 0.7").set("Which column holds your score?", "z")
+    tab.go("Train").sees("Was the score built from these rows?").click("Undo").sees("chance of passing")
+
+
 def test_doubtful_cases_go_to_a_person(cutoff):
     tab = cutoff("PRECISION >= 0.74", "NPV >= 0.74").set(REVIEW, True).go("Train").sees("chance of passing")
     tab.click("Certify").sees('"review" in between').sees("Share of cases sent for review")

@@ -20,3 +20,8 @@ def test_an_audit_says_what_it_will_spend(audit):
 def test_a_policy_is_tested_once_and_then_only_shown_again(policy, certified):
     tab = certified(policy("RETURN >= current(RETURN)")).go("Train").sees("Show the result again")
     assert "Certify" not in tab.buttons
+
+
+def test_another_audited_column_is_asked_about_afresh(audit):
+    tab = audit("PR >= 0.1").set("Which column holds the model's answers or scores?", "test").set("Threshold", 0.5)
+    tab.go("Train").sees("Was the audited model built from these rows?")

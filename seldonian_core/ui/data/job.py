@@ -168,10 +168,15 @@ def _cutoff(project: Project, old: CutoffSettings) -> CutoffSettings:
         help="It can keep a rule about groups at far less cost. The law may not allow it for some decisions.",
         width=380,
     )
-    return replace(new, score=score, inputs=by or None, fitted_here=_fitted_here(project, "score"))
+    fitted = _fitted_here(project, "score", old.score not in (None, score))
+    return replace(new, score=score, inputs=by or None, fitted_here=fitted)
 
 
-def _fitted_here(project: Project, what: str) -> bool:
+def _fitted_here(project: Project, what: str, is_another: bool) -> bool:
+    """What was said of one column is not taken to be true of another."""
+    if is_another:
+        project.update(answers={name: said for name, said in project.state.answers.items() if name != "fitted here"})
+        return bool(project.state.choices.get("fitted_here"))
     fitted = pick(
         f"Was the {what} built or tuned on these rows?",
         {False: "No", True: "Yes, or I am not sure"},
@@ -238,7 +243,7 @@ def _audit(project: Project, old: AuditSettings) -> AuditSettings:
         with suppress(InputError):
             if len((answers_as := choose_target(decided(table, column)[0] if review else table, column)).labels) == 2:
                 new = replace(new, positive=_yes_picker(answers_as, new.positive if column == was else None))
-    fitted = _fitted_here(project, "audited model")
+    fitted = _fitted_here(project, "audited model", was not in (None, column))
     holdback = 0.0
     if tick(
         "Hold some rows back, so that a repaired model can be certified later",
