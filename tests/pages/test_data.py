@@ -28,7 +28,7 @@ def test_the_target_is_no_input_and_the_choice_of_inputs_is_kept(training):
 
 def test_an_audit_of_scores_says_what_happens_at_the_threshold(audit):
     tab = audit().set("Which column holds the model's answers or scores?", "test").set("Threshold", 0.6)
-    tab.sees("A score of exactly 0.6 is selected").click("Next: Rules").sees("What must the model not do?")
+    tab.sees("A score of exactly 0.6 is selected").pick("No").click("Next: Rules").sees("What must the model not do?")
 
 
 def test_an_answer_for_one_job_is_kept_and_not_given_to_another(audit):
