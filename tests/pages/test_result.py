@@ -80,3 +80,12 @@ def test_the_tree_has_a_more_cautious_view_that_changes_no_verdict(audit):
     words, tree = tab.text.splitlines(), tab.app.get("plotly_chart")[-1].proto.spec
     tab.set("More cautious view", True)
     assert set(words) < set(tab.text.splitlines()) and tab.app.get("plotly_chart")[-1].proto.spec != tree
+
+
+@pytest.mark.parametrize(("fitted", "offered"), [("No", True), ("Yes, or I am not sure", False)])
+def test_no_repair_is_offered_on_rows_that_the_audited_model_learnt_from(loaded, people, fitted, offered):
+    tab = loaded(people(2_000)[["g", "x", "y"]], "TPR >= 0.9").pick("Audit an existing model")
+    tab.set("Which column holds the model's answers or scores?", "x").set("Threshold", 1.0)
+    tab.set("Which column holds what really happened?", "y").pick(fitted)
+    tab.go("Train").click("Run the audit").sees("The evidence")
+    assert ("Repair the model" in tab.buttons) == offered

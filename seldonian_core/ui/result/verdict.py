@@ -167,6 +167,9 @@ def repair_offer(project: Project, result: Result) -> None:
     if result.settings.outcome is None:
         caption("A repair learns from outcomes. To train one, choose a column of outcomes on the Data page.")
         return
+    if result.settings.no_certificate:
+        caption("A repair builds on the audited model, so it too needs rows that this model was not built or tuned on.")
+        return
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         rows = (
             "The rows that were held back can certify it."
