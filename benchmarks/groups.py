@@ -28,7 +28,7 @@ def table(groups: int, rows: int = 60_000) -> pd.DataFrame:
 
 def seconds(rows: pd.DataFrame, rule: str) -> float:
     start = time.process_time()
-    sc.train(rows, "y", rule, record=False).explanation  # noqa: B018
+    sc.train(rows, "y", rule, model="linear", record=False).explanation  # noqa: B018
     return time.process_time() - start
 
 

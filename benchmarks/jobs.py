@@ -12,7 +12,9 @@ from lightgbm import LGBMClassifier
 import seldonian_core as sc
 from benchmarks import rival_cases
 from benchmarks.cases import DATA
-from benchmarks.speed import seconds, table_of, train
+from benchmarks.speed import afresh, seconds, table_of
+
+train = afresh(sc.train)
 
 
 def screening(trials: int = 8) -> None:

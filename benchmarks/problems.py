@@ -31,7 +31,7 @@ class Problem:
         table = self.draw(rows or self.rows, rng)
         if "action" in self.arguments:
             return sc.train_policy(table, rules=self.rules, record=False, **self.arguments)
-        return sc.train(table, "y", self.rules, record=False, **self.arguments)
+        return sc.train(table, "y", self.rules, record=False, **{"model": "linear"} | self.arguments)
 
 
 def _numbers(width: int, rare: float = 0.3, shift: float = 0.0) -> Callable[..., pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""The cases for OxonFair and MAPIE. Only those on Adult were looked at while the methods were being chosen."""
+"""The cases for OxonFair and MAPIE. The methods were chosen on Adult, and the tree settings on Adult and GPA."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -68,7 +68,7 @@ def afresh(function: Callable[..., sc.Result]) -> Callable[..., sc.Result]:
     return call
 
 
-train, audit, train_policy = map(afresh, (sc.train, sc.audit, sc.train_policy))
+train, audit, train_policy = map(afresh, (partial(sc.train, model="linear"), sc.audit, sc.train_policy))
 
 
 def cases() -> None:

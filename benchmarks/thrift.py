@@ -5,7 +5,7 @@ Run `python -m benchmarks.thrift`. A pass counts only if the model beats the tri
 
 import argparse
 import math
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from seldonian_core.jobs.train.settings import TrainSettings
 _SIZES = [round(100 * 2 ** (step / 2)) for step in range(26)]
 _FOR_TREES = ("gpa-error-gap", "gpa-parity", "compas-fpr-gap", "wide-fnr-gap", "curved-parity", "skewed-error-gap")
 _SHARES = (None, 0.2, 0.35, 0.5, 0.65, 0.8)
+_linear = partial(sc.train, model="linear")
 
 
 @cache
@@ -35,7 +36,7 @@ def trials(name: str, rows: int, count: int, method: str = "tight", share: float
     target = case.population[case.target]
     ranges = {case.target: (target.min(), target.max())} if method == "strict" and not case.classifies else None
     for trial in range(count):
-        model = sc.train(case.sample(rows, trial), **case.arguments, method=method, share=share, ranges=ranges).model
+        model = _linear(case.sample(rows, trial), **case.arguments, method=method, share=share, ranges=ranges).model
         quality = case.quality(model.predict(case.population)) if model else math.nan
         if (1 if case.classifies else -1) * quality > trivial(name) + 0.002:
             qualities.append(quality)
@@ -94,7 +95,7 @@ def prototype(count: int) -> None:
     sizes = ((15_000, 43_303), (500, 4000), (), (500, 2000), (1000,), (1000, 6172))
     for case, own in zip(PUBLISHED, sizes, strict=True):
         for rows in own:
-            passed = np.mean([sc.train(case.sample(rows, trial), **case.arguments).passed for trial in range(count)])
+            passed = np.mean([_linear(case.sample(rows, trial), **case.arguments).passed for trial in range(count)])
             print(
                 f"{case.name}, {rows:,} rows: passes {passed:.0%}; useful {{:.0%}}, quality {{:.3f}}".format(
                     *trials(case.name, rows, count)

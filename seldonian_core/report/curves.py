@@ -111,13 +111,17 @@ def price_figure(
             for price in curve
         ],
         hoverinfo="text",
+        cliponaxis=False,
     )
     shaded = [_band(edges[at], edges[at + 1], colours.good) for at, one in enumerate(likely) if one]
+    # Left to itself, Plotly gives a flat line a whole unit of room on each side: far past what a share can be.
+    spanned = [edge for price in curve for edge in (price.quality - 0.01, price.quality + 0.01)]
+    as_share = {"tickformat": ".1%", "range": [min(spanned), max(spanned)]} if metric.share else {}
     layout = base_layout(
         dark,
         280,
         xaxis=axis("The limit that is promised"),
-        yaxis=axis(metric.name, tickformat=".1%" if metric.share else None),
+        yaxis=axis(metric.name, **as_share),
         shapes=[*shaded, upright_line(limit, colours.muted)],
         annotations=[top_note(limit, "your limit", colours.muted)],
         margin={"l": 4, "r": 16, "t": 24, "b": 4},
