@@ -246,6 +246,14 @@ def test_a_second_click_on_a_page_of_labels_that_has_gone_does_nothing(training)
     assert len(tab.project.labels.marks[YES]) == 10
 
 
+def test_a_half_made_filter_is_not_changed_by_showing_it_on_a_table_with_other_classes(training, people):
+    tab = labelling(training()).click("Draw the sample").click("Add a line")
+    load_file(tab.project, csv(people(2_000, 5)[COLUMNS].replace({"yes": "approved", "no": "denied"})), "other.csv")
+    forms = tab.project.state.forms
+    tab = labelling(tab.again()).click("Draw the sample").sees("Rows where")
+    assert forms and tab.project.state.forms == forms
+
+
 def test_marking_many_as_fine_keeps_the_ticks_and_is_undone_in_one_click(training):
     tab = labelling(training()).click("Draw the sample")
     project, ticked = tab.project, int(tab.app.dataframe[0].value.index[0])

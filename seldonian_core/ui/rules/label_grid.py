@@ -109,7 +109,9 @@ def _in_bulk(project: Project, index: np.ndarray, key: str) -> None:
     assert project.labels is not None
     problem = project.blank_problem
     form = f"{key} bulk in {list(project.file_table.columns)}"
-    old, column = saved_form(project, form, (Condition(), label_names(project)[0]))
+    names = label_names(project)
+    old, column = saved_form(project, form, (Condition(), None))
+    column = column if column in names else names[0]  # another table may have other classes
     with st.expander("Label many of these rows at once"):
         st.markdown("Rows where…" if old.parts else "Every row, unless you add a line:")
         where = condition_builder(old, problem.vocabulary, f"{key}-bulk", without=OUTCOMES)
@@ -119,7 +121,7 @@ def _in_bulk(project: Project, index: np.ndarray, key: str) -> None:
         node = to_condition(where)
         rows = index if node is None else index[Rows(problem.vocabulary, index).today.values(node) == 1]
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            if (chosen := pick("In the column", label_names(project), column, f"{key}-bulk-column")) != column:
+            if (chosen := pick("In the column", names, column, f"{key}-bulk-column")) != column:
                 save_form(project, form, (where, chosen))
                 refresh()
             marks = project.labels.marks[column]
