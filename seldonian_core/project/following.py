@@ -29,6 +29,10 @@ def _moved(verdicts: dict[int, _Verdict], places: np.ndarray) -> dict[int, _Verd
     return {int(places[at]): own for at, own in verdicts.items() if 0 <= at < len(places) and places[at] >= 0}
 
 
+def _left(verdicts: dict[int, _Verdict], places: np.ndarray) -> dict[int, _Verdict]:
+    return {at: own for at, own in verdicts.items() if 0 <= at < len(places) and places[at] < 0}
+
+
 def _labels_on(new: pd.DataFrame, old: pd.DataFrame, places: np.ndarray, labels: HandLabels) -> HandLabels:
     """Old rows stay in the sample or out of it, and new ones are drawn with the same chance, so it stays random."""
     drawn = replace(labels, seed=secrets.randbits(53), sample=None)
@@ -41,7 +45,10 @@ def _labels_on(new: pd.DataFrame, old: pd.DataFrame, places: np.ndarray, labels:
 
 
 def followed(state: ProjectState, old_key: str, old: pd.DataFrame, new_key: str, new: pd.DataFrame) -> ProjectState:
-    """With what was judged in the old table added to the new one. The old keeps it only if a row was left behind."""
+    """With what was judged in the old table moved to the new one.
+
+    The old keeps only the verdicts on rows that were left behind, since a copy could later overwrite a newer verdict.
+    """
     places, labels, marks = new_places(old, new), dict(state.labels), dict(state.marks)
     if (places < 0).all():
         return state
@@ -52,8 +59,11 @@ def followed(state: ProjectState, old_key: str, old: pd.DataFrame, new_key: str,
             kept = labels.get(to, moved)
             both = {name: kept.marks.get(name, {}) | own for name, own in moved.marks.items()}
             labels[to] = replace(kept, marks=kept.marks | both)
+            left = {name: _left(own, places) for name, own in labels[key].marks.items()}
+            labels[key] = replace(labels[key], marks=left)
         if key in marks:
             marks[to] = marks.get(to, {}) | _moved(marks[key], places)
+            marks[key] = _left(marks[key], places)
         if (places >= 0).all():
             labels.pop(key, None)
             marks.pop(key, None)

@@ -221,6 +221,17 @@ def test_the_answer_about_earlier_rows_names_the_table_and_can_change_until_a_te
     assert "earlier table" not in tab.go("Data").text and ledger_of(tab.project).open_answer() is None
 
 
+def test_a_changed_label_is_not_overwritten_by_that_of_an_earlier_table(training):
+    project = labelling(training()).click("Draw the sample").project
+    whole = project.stored_table[COLUMNS]
+    project.set_labels(replace(project.labels, marks={YES: {0: False, 1_999: True}}))
+    load_file(project, csv(whole[:1_000]), "half.csv")
+    project.set_labels(replace(project.labels, marks={YES: {0: True}}))
+    for table, marks in ((whole[:1_000], {0: True}), (whole[:1_500], {0: True}), (whole, {0: True, 1_999: True})):
+        load_file(project, csv(table), "again.csv")
+        assert project.labels.marks[YES] == marks
+
+
 def test_labels_stay_with_their_rows_when_rows_are_added(training, people):
     tab = labelling(training()).click("Draw the sample").click("The unticked ones are fine")
     before = tab.click("Make it a rule").click("Add this rule").project.table
