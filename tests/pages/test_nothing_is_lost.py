@@ -232,6 +232,15 @@ def test_a_changed_label_is_not_overwritten_by_that_of_an_earlier_table(training
         assert project.labels.marks[YES] == marks
 
 
+def test_a_split_that_fails_is_explained_wherever_the_data_page_waits_for_it(training, monkeypatch):
+    def read():
+        raise sc.InputError("These rows cannot be split.")
+
+    tab = training().go("Rules")
+    monkeypatch.setattr("seldonian_core.ui.data.questions.candidate_reader", lambda project: read)
+    assert tab.go("Data").sees("cannot be split").buttons.count("Start again") == 2
+
+
 def test_labels_stay_with_their_rows_when_rows_are_added(training, people):
     tab = labelling(training()).click("Draw the sample").click("The unticked ones are fine")
     before = tab.click("Make it a rule").click("Add this rule").project.table

@@ -258,7 +258,7 @@ def row_preview(project: Project) -> None:
     elif open_question(project):
         st.caption("Answer the questions above first: they decide which rows may be shown.")
     elif has_looked(project):
-        if not rows_are_split(project):
+        if not rows_are_split(project, "preview"):
             return
         index = candidate_index(project)
         st.dataframe(few_rows(project.file_table.take(index[:_ROWS_SHOWN])), hide_index=True, height=300)

@@ -73,13 +73,13 @@ def look_at_rows(project: Project) -> None:
     st.session_state.pop("moving on", None)
 
 
-def rows_are_split(project: Project) -> bool:
+def rows_are_split(project: Project, place: str = "") -> bool:
     """Splitting a large table takes seconds, so it is done beside the page, which shows that it is waiting."""
     if not project.state.choices.learns:
         return True
     read = candidate_reader(project)
     background.start("split", read, lambda _: read(), searches=False)
-    if done := background.finished("split", "Setting the safety rows aside", cancellable=False):
+    if done := background.finished("split", "Setting the safety rows aside", cancellable=False, place=place):
         stake.keep_split(project)
     return done
 

@@ -96,8 +96,11 @@ def start(
     return job
 
 
-def finished(name: str, title: str, cancellable: bool = True) -> bool:
-    """Whether the job's value is there. If it is not, this shows its progress, or why it stopped."""
+def finished(name: str, title: str, cancellable: bool = True, place: str = "") -> bool:
+    """Whether the job's value is there. If it is not, this shows its progress, or why it stopped.
+
+    `place` tells apart two parts of a page that wait for one job.
+    """
     if (job := _jobs().get(name)) is None:
         refresh()  # another tab has dropped it
     if not job.ended.is_set():
@@ -113,7 +116,7 @@ def finished(name: str, title: str, cancellable: bool = True) -> bool:
             show_error(job.error)
         else:
             caption(f"Cancelled: {title[0].lower()}{title[1:]}.")
-        if button("Start again", key=f"again-{title}"):
+        if button("Start again", key=f"again-{title}{place}"):
             drop(name)
             refresh()
     return False
